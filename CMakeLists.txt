@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(adaptd VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Real-time adaptive control daemon")
+
+option(ADAPTD_DAEMON "Build the daemon as well as the library" ${PROJECT_IS_TOP_LEVEL})
+option(ADAPTD_TESTS "Build the tests" OFF)
+option(ADAPTD_BENCHMARKS "Build the benchmarks" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Module.cmake)
+include(cmake/Dependencies.cmake)
+
+# The library: no sockets, files, clocks, logging or YAML.
+foreach(module base model estimate control channel)
+  add_subdirectory(src/${module})
+endforeach()
+
+if(ADAPTD_DAEMON)
+  foreach(module wire config server store publish report http sim offline cli)
+    add_subdirectory(src/${module})
+  endforeach()
+endif()
+
+if(ADAPTD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()
+if(ADAPTD_BENCHMARKS)
+  add_subdirectory(tests/bench)
+endif()
+
+include(cmake/Install.cmake)

@@ -1,0 +1,30 @@
+# adaptd_options(TARGET): the language level and warnings of all our code.
+function(adaptd_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Without fused multiply-add every vector target computes the same bits.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-math-errno)
+endfunction()
+
+# adaptd_module(NAME [COLD] [PUBLIC libraries...] [PRIVATE libraries...])
+# Builds the current folder as adaptd::NAME. COLD marks code that no sample passes through,
+# which is optimised less to keep the build short.
+function(adaptd_module name)
+  cmake_parse_arguments(arg "COLD" "" "PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources)
+    set(sources ${PROJECT_BINARY_DIR}/empty.cpp)
+    file(CONFIGURE OUTPUT ${sources} CONTENT "")
+  endif()
+  add_library(adaptd_${name} STATIC ${sources})
+  add_library(adaptd::${name} ALIAS adaptd_${name})
+  set_target_properties(adaptd_${name} PROPERTIES EXPORT_NAME ${name})
+  adaptd_options(adaptd_${name})
+  target_include_directories(adaptd_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_link_libraries(adaptd_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(arg_COLD)
+    target_compile_options(adaptd_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endfunction()

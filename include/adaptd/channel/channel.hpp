@@ -1,0 +1,70 @@
+// One plant loop: it takes samples as they come and answers with predictions and moves.
+//
+// Only samples and commands change a channel, so the same samples give the same bits wherever
+// they come from. It has no lock and no clock. Copy it to do slow reading elsewhere.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "adaptd/channel/channel_spec.hpp"
+#include "adaptd/channel/sample.hpp"
+#include "adaptd/channel/snapshot.hpp"
+
+namespace adaptd {
+
+class Channel {
+ public:
+  /// Throws SettingError. Channels may share one spec.
+  explicit Channel(std::shared_ptr<const ChannelSpec> spec);
+  explicit Channel(const ChannelSpec& spec);
+  Channel(const Channel& other);
+  Channel(Channel&& other) noexcept;
+  Channel& operator=(Channel other) noexcept;
+  ~Channel();
+
+  // A sample's way: these neither allocate nor throw.
+
+  /// The result lasts until the next step.
+  const Result& step(const Sample& sample) noexcept;
+  /// A sample was refused on its way here, so the next is not the last one's neighbour.
+  void note_refused() noexcept;
+  /// Starts loading the state into the cache, ahead of a step.
+  void prefetch() const noexcept;
+  const Result& last() const noexcept;
+  const Structure& structure() const noexcept;
+  /// Fills `structure().size()` values, which are absent while nothing is known.
+  void coefficients(std::span<double> theta) const noexcept;
+
+  // An operator's commands. Their effects are saved with the state.
+
+  /// A frozen channel predicts and controls, but does not learn.
+  void set_frozen(bool frozen);
+  /// Forgets the model; counters, mode and baseline stay.
+  void reset();
+  /// Returns false if the channel has no `control`.
+  bool set_mode(ControlMode mode);
+  /// Keeps the gains that are determined as the reference. Returns false if none is.
+  bool set_baseline();
+
+  // Reading.
+
+  const ChannelSpec& spec() const noexcept;
+  Snapshot snapshot(Detail detail = Detail::full) const;
+  std::vector<ForecastPoint> forecast(int steps) const;
+
+  /// Appends the whole state to `bytes`.
+  void save(std::vector<std::byte>& bytes) const;
+  /// Takes over all that still applies of a saved state, which may come from another spec, and
+  /// returns a sentence for each part that does not. Throws ArchiveError, and is then unchanged.
+  std::vector<std::string> load(std::span<const std::byte> bytes);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace adaptd

@@ -1,0 +1,70 @@
+// All that can be read from a channel, as plain values.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "adaptd/channel/sample.hpp"
+#include "adaptd/estimate/estimator.hpp"
+#include "adaptd/model/arx_model.hpp"
+
+namespace adaptd {
+
+struct Counts {
+  std::uint64_t outliers = 0;
+  std::uint64_t changes = 0;
+  std::uint64_t gaps = 0;
+  std::uint64_t lost = 0;  ///< samples in those gaps, where their number is known
+  std::uint64_t duplicates = 0;
+  std::uint64_t late = 0;
+  std::uint64_t missing = 0;   ///< samples with a value absent, bad or out of range
+  std::uint64_t restarts = 0;  ///< of the sender's counter or clock
+
+  void serialize(Archive& archive);
+};
+
+struct Event {
+  enum class Kind : std::uint8_t { outlier, change, structure };
+
+  Kind kind = Kind::outlier;
+  std::uint64_t n = 0;
+  Nanoseconds time = 0;  ///< the sample's arrival
+
+  void serialize(Archive& archive);
+};
+
+struct Snapshot {
+  Result last;
+  Nanoseconds last_arrival = 0;
+  bool frozen = false;
+
+  ArxModel model;
+  Belief belief;
+  std::vector<double> stddev;    ///< of each coefficient; empty if not known yet
+  std::vector<bool> determined;  ///< whether the data can tell each coefficient
+  std::vector<Gain> gains;       ///< one for each input
+  std::vector<double> baseline;  ///< each input's reference gain, or absent
+
+  double error_rms = absent;   ///< of the recent one-step errors
+  double coverage = absent;    ///< the recent share of samples within `spread`
+  int suggested_decimate = 0;  ///< a better `decimate`, or 0 if the present one serves
+
+  Counts counts;
+  std::vector<Event> events;  ///< the latest few, oldest first
+  std::optional<ControlState> control;
+
+  /// The model to read dynamics from.
+  const ArxModel& process() const {
+    return control && !control->model.coefficients.empty() ? control->model : model;
+  }
+};
+
+/// The output some model steps ahead with the inputs held, and its 95 % interval.
+struct ForecastPoint {
+  double mean = absent;
+  double lo = absent;
+  double hi = absent;
+};
+
+}  // namespace adaptd

@@ -1,0 +1,60 @@
+// Where samples come in, from whom, and how many.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "adaptd/base/value.hpp"
+
+namespace adaptd {
+
+enum class Transport : std::uint8_t { udp, tcp };
+enum class ReplyStyle : std::uint8_t { full, brief, none };
+enum class RawType : std::uint8_t { u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, pad };
+
+struct RawField {
+  std::string name;
+  RawType type = RawType::f32;  ///< `pad` is one byte
+
+  bool operator==(const RawField&) const = default;
+};
+
+struct RawConfig {
+  std::string source;
+  bool big_endian = false;
+  std::vector<RawField> sample;
+  std::vector<RawField> reply;
+
+  bool operator==(const RawConfig&) const = default;
+};
+
+struct ListenerConfig {
+  Transport transport = Transport::udp;
+  std::uint16_t port = 0;
+  ReplyStyle reply = ReplyStyle::full;
+  std::optional<std::uint16_t> reply_port = {};
+  Nanoseconds precision = 1;  ///< the unit of timestamps
+  std::optional<RawConfig> raw = {};
+
+  bool operator==(const ListenerConfig&) const = default;
+};
+
+/// Top-level keys of the file.
+struct NetworkConfig {
+  std::string bind = "127.0.0.1";
+  std::vector<std::string> allow;
+  int threads = 2;
+  int max_channels = 100'000;
+  int max_connections = 4096;
+  Nanoseconds idle_channels = 0;  ///< remove a channel that is silent for this long; 0: never
+  std::vector<ListenerConfig> listeners = {{Transport::udp, 7400},
+                                           {Transport::tcp, 7400},
+                                           {Transport::udp, 7401, ReplyStyle::none},
+                                           {Transport::tcp, 7401, ReplyStyle::none}};
+
+  bool operator==(const NetworkConfig&) const = default;
+};
+
+}  // namespace adaptd

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "adaptd/server/service.hpp"
+
+namespace adaptd {
+
+/// Serves metrics, health, the API and the dashboard.
+std::unique_ptr<Service> start_http(Server& server, const Config& config);
+
+}  // namespace adaptd

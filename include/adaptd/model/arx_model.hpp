@@ -1,0 +1,44 @@
+// A fitted model, and what engineers read from it. Times are in the model's own steps.
+// These functions allocate: they are for reports, not for a sample's way.
+#pragma once
+
+#include <complex>
+#include <span>
+#include <vector>
+
+#include "adaptd/base/value.hpp"
+#include "adaptd/model/structure.hpp"
+
+namespace adaptd {
+
+struct ArxModel {
+  Structure structure;
+  std::vector<double> coefficients;  ///< in the structure's order; empty while nothing is known
+};
+
+/// The steady-state change of the output for a unit change of one input.
+struct Gain {
+  double value = absent;
+  double stddev = absent;
+  bool determined = false;  ///< whether the data pin it down well enough to act on
+};
+
+/// `covariance` is that of the coefficients, row by row.
+Gain steady_state_gain(const ArxModel& model, std::span<const double> covariance, int input);
+
+/// Slowest first.
+std::vector<std::complex<double>> poles(const ArxModel& model);
+
+/// The output's change at steps 0, 1, ... after a unit step of one input at step 0.
+std::vector<double> step_response(const ArxModel& model, int input, int steps);
+
+/// The simplest lag-and-delay description of one input's step response.
+struct Dynamics {
+  std::vector<double> time_constants;  ///< slowest first; none if the response does not settle
+  double dead_time = absent;           ///< beyond the one step that sampling itself takes
+  int settling_steps = 0;              ///< enough steps to show the whole response
+};
+
+Dynamics dynamics(const ArxModel& model, int input);
+
+}  // namespace adaptd

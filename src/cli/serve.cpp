@@ -1,0 +1,3 @@
+#include "adaptd/cli/command.hpp"
+
+std::unique_ptr<adaptd::cli::Command> adaptd::cli::serve_command() { return nullptr; }

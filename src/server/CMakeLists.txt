@@ -1,0 +1,1 @@
+adaptd_module(server PUBLIC adaptd::wire adaptd::config PRIVATE adaptd_asio spdlog::spdlog)

@@ -1,0 +1,1 @@
+adaptd_module(sim PUBLIC adaptd::wire PRIVATE adaptd_asio)

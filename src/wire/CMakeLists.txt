@@ -1,0 +1,1 @@
+adaptd_module(wire PUBLIC adaptd::channel fmt::fmt)
