@@ -23,8 +23,13 @@ struct Gain {
   bool determined = false;  ///< whether the data pin it down well enough to act on
 };
 
-/// `covariance` is that of the coefficients, row by row.
+/// `covariance` is that of the coefficients, row by row, or empty. A gain is determined if the
+/// model is stable and the gain is very likely within a fifth of its value. An input that the
+/// model does not use has a gain of zero, undetermined. Does not allocate.
 Gain steady_state_gain(const ArxModel& model, std::span<const double> covariance, int input);
+
+/// Whether every pole is inside the unit circle. Does not allocate.
+bool stable(const ArxModel& model);
 
 /// Slowest first.
 std::vector<std::complex<double>> poles(const ArxModel& model);
@@ -32,7 +37,8 @@ std::vector<std::complex<double>> poles(const ArxModel& model);
 /// The output's change at steps 0, 1, ... after a unit step of one input at step 0.
 std::vector<double> step_response(const ArxModel& model, int input, int steps);
 
-/// The simplest lag-and-delay description of one input's step response.
+/// The simplest lag-and-delay description of one input's step response. It is fitted to that
+/// response, since most poles of a long model describe the noise and not the plant.
 struct Dynamics {
   std::vector<double> time_constants;  ///< slowest first; none if the response does not settle
   double dead_time = absent;           ///< beyond the one step that sampling itself takes
