@@ -1,0 +1,226 @@
+#include "adaptd/config/document.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <optional>
+#include <sstream>
+
+#include "adaptd/base/errors.hpp"
+
+namespace adaptd::config {
+namespace {
+
+using Kind = Node::Kind;
+
+constexpr std::string_view merge_key = "<<";
+
+// Builds the tree from the parser's events. yaml-cpp's own tree would accept repeated keys and
+// aliases that hold themselves.
+class TreeBuilder : public YAML::EventHandler {
+ public:
+  TreeBuilder(std::string origin, bool has_lines)
+      : origin_(std::make_shared<const std::string>(std::move(origin))), has_lines_(has_lines) {
+    root_.place = {origin_};
+  }
+
+  Node take() { return std::move(root_); }
+  Place place(const YAML::Mark& mark) const { return {origin_, has_lines_ ? mark.line + 1 : 0}; }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // At a stray comma yaml-cpp would report empty documents without end.
+    if (mark.pos == document_start_) place(mark).fail("not valid YAML: unexpected character");
+    document_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add(start(Kind::empty, mark, ""), anchor);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    Node node = start(Kind::scalar, mark, tag);
+    node.text = value;
+    add(std::move(node), anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto target = anchors_.find(anchor);
+    if (target == anchors_.end()) place(mark).fail("an alias may not stand inside its own anchor");
+    charge_copy(target->second, open_.size(), place(mark));
+    add(target->second, YAML::NullAnchor);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open_.push_back({start(Kind::list, mark, tag), anchor});
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open_.push_back({start(Kind::map, mark, tag), anchor});
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Open {
+    Node node;
+    YAML::anchor_t anchor;
+    std::optional<Node> key = {};  ///< read, and waiting for its value
+    std::map<std::string, int> key_lines = {};
+    std::vector<Node> merged = {};
+  };
+
+  Node start(Kind kind, const YAML::Mark& mark, const std::string& tag) {
+    Node node{kind, place(mark)};
+    if (tag.size() > 1 && tag[0] == '!') {
+      node.place.fail("tags are not supported; put quotes around text that starts with !");
+    }
+    charge(open_.size(), node.place);
+    return node;
+  }
+
+  void charge(std::size_t depth, const Place& where) {
+    if (depth > max_document_depth) {
+      where.fail(fmt::format("nested deeper than {} levels", max_document_depth));
+    }
+    if (++values_ > max_document_values) {
+      where.fail(fmt::format("more than {} values, aliases included", max_document_values));
+    }
+  }
+
+  void charge_copy(const Node& node, std::size_t depth, const Place& where) {
+    charge(depth, where);
+    copied_bytes_ += node.key.size() + node.text.size();
+    if (copied_bytes_ > max_document_bytes) {
+      where.fail(fmt::format("aliases expand to more than {} MiB", max_document_bytes >> 20));
+    }
+    for (const Node& child : node.children) charge_copy(child, depth + 1, where);
+  }
+
+  void close() {
+    Open done = std::move(open_.back());
+    open_.pop_back();
+    for (Node& entry : done.merged) {
+      if (done.key_lines.emplace(entry.key, 0).second)
+        done.node.children.push_back(std::move(entry));
+    }
+    add(std::move(done.node), done.anchor);
+  }
+
+  void add(Node node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) {
+      charge_copy(node, open_.size(), node.place);
+      anchors_[anchor] = node;
+    }
+    if (open_.empty()) return set_root(std::move(node));
+    Open& parent = open_.back();
+    if (parent.node.kind == Kind::list) return parent.node.children.push_back(std::move(node));
+    if (!parent.key) return set_key(parent, std::move(node));
+    node.key = std::move(parent.key->text);
+    node.place = parent.key->place;
+    parent.key.reset();
+    if (node.key == merge_key) return merge(parent, std::move(node));
+    parent.node.children.push_back(std::move(node));
+  }
+
+  void set_root(Node node) {
+    if (node.kind == Kind::empty) return;
+    if (root_.kind != Kind::empty)
+      node.place.fail("a second document starts here; only one is read");
+    root_ = std::move(node);
+  }
+
+  static void set_key(Open& map, Node key) {
+    if (key.kind != Kind::scalar) key.place.fail("a key must be a name");
+    const auto [first, fresh] = map.key_lines.emplace(key.text, key.place.line);
+    if (!fresh) {
+      key.place.fail(fmt::format(
+          "{}: repeated key{}", key.text,
+          first->second > 0 ? fmt::format("; it is also on line {}", first->second) : ""));
+    }
+    map.key = std::move(key);
+  }
+
+  static void merge(Open& map, Node source) {
+    if (source.kind != Kind::map && source.kind != Kind::list) {
+      source.place.fail("<< takes a map, or a list of maps");
+    }
+    for (Node& child : source.children) {
+      if (source.kind == Kind::list) {
+        merge(map, std::move(child));
+      } else {
+        map.merged.push_back(std::move(child));
+      }
+    }
+  }
+
+  std::shared_ptr<const std::string> origin_;
+  bool has_lines_;
+  Node root_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Node> anchors_;
+  int document_start_ = -1;
+  std::size_t values_ = 0;
+  std::size_t copied_bytes_ = 0;
+};
+
+std::string explain(const std::string& complaint) {
+  const bool about_alias = complaint.starts_with(YAML::ErrorMsg::ALIAS_NOT_FOUND) ||
+                           complaint.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR);
+  return fmt::format("not valid YAML: {}{}", complaint,
+                     about_alias ? "; put quotes around a pattern that starts with *" : "");
+}
+
+Node parse(const std::string& text, TreeBuilder builder) {
+  if (text.size() > max_document_bytes) {
+    builder.take().place.fail(fmt::format("larger than {} MiB", max_document_bytes >> 20));
+  }
+  std::istringstream stream(text);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    builder.place(error.mark).fail(explain(error.msg));
+  }
+  return builder.take();
+}
+
+}  // namespace
+
+void Place::fail(std::string_view problem) const {
+  if (line == 0) throw UsageError(fmt::format("{}: {}", *origin, problem));
+  throw UsageError(fmt::format("{}:{}: {}", *origin, line, problem));
+}
+
+const Node* Node::find(std::string_view name) const {
+  const auto entry = std::ranges::find(children, name, &Node::key);
+  return entry == children.end() ? nullptr : &*entry;
+}
+
+Node parse_document(const std::string& text, std::string origin) {
+  return parse(text, {std::move(origin), true});
+}
+
+Node parse_flag_value(const std::string& text, std::string flag) {
+  return parse(text, {std::move(flag), false});
+}
+
+Node load_document(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (char block[4096]; file && text.size() <= max_document_bytes;) {
+    text.append(block, file.read(block, sizeof block).gcount());
+  }
+  if (!file && !file.eof()) {
+    throw UsageError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+  }
+  return parse_document(text, path);
+}
+
+}  // namespace adaptd::config

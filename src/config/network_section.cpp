@@ -1,0 +1,103 @@
+#include <arpa/inet.h>
+
+#include <charconv>
+#include <set>
+
+#include "sections.hpp"
+
+namespace adaptd::config {
+namespace {
+
+constexpr int max_port = 65'535;
+constexpr int max_threads = 256;
+constexpr int max_count = 100'000'000;
+
+/// 32 or 128, or 0 if it is no address.
+int address_bits(const std::string& text) {
+  in6_addr address{};
+  if (inet_pton(AF_INET, text.c_str(), &address) == 1) return 32;
+  return inet_pton(AF_INET6, text.c_str(), &address) == 1 ? 128 : 0;
+}
+
+RawField read_raw_field(const Setting& item) {
+  if (item.is("pad")) return {"pad", RawType::pad};
+  if (item.node().kind != Node::Kind::map || item.entries().size() != 1) {
+    item.expected("one `name: type`, such as `temp: f32`");
+  }
+  const Setting type = item.entries().front();
+  return {type.node().key, static_cast<RawType>(type.choice({"u8", "u16", "u32", "u64", "i8", "i16",
+                                                             "i32", "i64", "f32", "f64", "pad"}))};
+}
+
+RawConfig read_raw(const Setting& setting) {
+  RawConfig raw;
+  setting.read({{"source", into(raw.source), required},
+                {"byte_order", into_choice(raw.big_endian, {"little", "big"})},
+                {"sample", into_list(raw.sample, read_raw_field), required},
+                {"reply", into_list(raw.reply, read_raw_field)}});
+  return raw;
+}
+
+ListenerConfig read_listener(const Setting& setting) {
+  ListenerConfig listener;
+  const auto read_precision = [&](const Setting& unit) {
+    constexpr Nanoseconds lengths[] = {1, 1'000, 1'000'000, one_second};
+    listener.precision = lengths[unit.choice({"ns", "us", "ms", "s"})];
+  };
+  setting.read({{"transport", into_choice(listener.transport, {"udp", "tcp"})},
+                {"port", into(listener.port, 0, max_port), required},
+                {"reply", into_choice(listener.reply, {"full", "brief", "none"})},
+                {"reply_port", into(listener.reply_port, 1, max_port)},
+                {"precision", read_precision},
+                {"raw", [&](const Setting& raw) { listener.raw = read_raw(raw); }}});
+  if (listener.reply_port && listener.transport == Transport::tcp) {
+    setting.at("reply_port").fail("is for udp; over tcp replies use the sender's connection");
+  }
+  return listener;
+}
+
+std::vector<ListenerConfig> read_listeners(const Setting& setting) {
+  std::vector<ListenerConfig> listeners;
+  std::set<std::pair<Transport, std::uint16_t>> taken;
+  for (const Setting& item : setting.items()) {
+    const ListenerConfig& listener = listeners.emplace_back(read_listener(item));
+    if (listener.port != 0 && !taken.emplace(listener.transport, listener.port).second) {
+      item.at("port").fail("an earlier listener has the same transport and port");
+    }
+  }
+  return listeners;
+}
+
+}  // namespace
+
+std::string read_network(const Setting& setting) {
+  std::string text = setting.text();
+  const std::size_t slash = text.find('/');
+  const int bits = address_bits(text.substr(0, slash));
+  int prefix = 0;
+  if (slash != std::string::npos) {
+    const char* last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data() + slash + 1, last, prefix);
+    if (error != std::errc{} || end != last) prefix = -1;
+  }
+  if (bits == 0 || prefix < 0 || prefix > bits) {
+    setting.expected("an address, or a network such as 10.20.0.0/16");
+  }
+  return text;
+}
+
+std::vector<Key> network_keys(NetworkConfig& network) {
+  const auto read_bind = [&](const Setting& setting) {
+    network.bind = setting.text();
+    if (address_bits(network.bind) == 0) setting.expected("an IPv4 or IPv6 address");
+  };
+  return {{"bind", read_bind},
+          {"allow", into_list(network.allow, read_network)},
+          {"threads", into(network.threads, 1, max_threads)},
+          {"max_channels", into(network.max_channels, 1, max_count)},
+          {"max_connections", into(network.max_connections, 1, max_count)},
+          {"idle_channels", into_duration(network.idle_channels)},
+          {"listeners", [&](const Setting& list) { network.listeners = read_listeners(list); }}};
+}
+
+}  // namespace adaptd::config
