@@ -1,1 +1,1 @@
-adaptd_module(config COLD PUBLIC adaptd::channel PRIVATE yaml-cpp fmt::fmt)
+adaptd_module(config COLD PUBLIC adaptd::wire PRIVATE yaml-cpp fmt::fmt)

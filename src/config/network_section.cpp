@@ -1,14 +1,18 @@
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <charconv>
 #include <set>
 
+#include "adaptd/config/text.hpp"
+#include "adaptd/wire/reply.hpp"
 #include "sections.hpp"
 
 namespace adaptd::config {
 namespace {
 
 constexpr int max_port = 65'535;
+constexpr int max_buffer_mib = 512;
 constexpr int max_threads = 256;
 constexpr int max_count = 100'000'000;
 
@@ -19,22 +23,50 @@ int address_bits(const std::string& text) {
   return inet_pton(AF_INET6, text.c_str(), &address) == 1 ? 128 : 0;
 }
 
-RawField read_raw_field(const Setting& item) {
-  if (item.is("pad")) return {"pad", RawType::pad};
+/// `pad: N` stands for N bytes of padding.
+void read_raw_field(const Setting& item, std::vector<RawField>& fields) {
+  if (item.is("pad")) return fields.push_back({"pad", RawType::pad});
   if (item.node().kind != Node::Kind::map || item.entries().size() != 1) {
     item.expected("one `name: type`, such as `temp: f32`");
   }
   const Setting type = item.entries().front();
-  return {type.node().key, static_cast<RawType>(type.choice({"u8", "u16", "u32", "u64", "i8", "i16",
-                                                             "i32", "i64", "f32", "f64", "pad"}))};
+  RawField field{type.node().key, RawType::pad};
+  const bool counted = field.name == "pad" && type.text().find_first_of("0123456789") == 0;
+  if (!counted) {
+    field.type = static_cast<RawType>(type.choice({raw_type_names.begin(), raw_type_names.end()}));
+  }
+  if (field.name == "pad" || field.type == RawType::pad) {
+    const std::size_t bytes = counted ? type.integer(1, max_fields) : record_size({&field, 1});
+    return fields.resize(fields.size() + bytes, {"pad", RawType::pad});
+  }
+  if (std::ranges::count(fields, field.name, &RawField::name) > 0) type.fail("is given twice");
+  fields.push_back(field);
 }
 
-RawConfig read_raw(const Setting& setting) {
-  RawConfig raw;
+void check_reply_field(const Setting& item, const RawField& field) {
+  const std::vector<std::string_view> names = raw_reply_names();
+  if (field.type == RawType::pad || field.name.starts_with(coefficient_prefix)) return;
+  if (std::ranges::count(names, field.name) > 0) return;
+  item.fail(excerpt(field.name) + " is not a reply's field; " + suggest(field.name, names));
+}
+
+Reader into_raw_fields(std::vector<RawField>& fields, bool of_reply) {
+  return [&fields, of_reply](const Setting& list) {
+    for (const Setting& item : list.items()) {
+      read_raw_field(item, fields);
+      if (of_reply) check_reply_field(item, fields.back());
+      if (fields.size() > max_fields) list.fail("may have 1024 fields and bytes of padding");
+    }
+  };
+}
+
+RawLayout read_raw(const Setting& setting) {
+  RawLayout raw;
   setting.read({{"source", into(raw.source), required},
                 {"byte_order", into_choice(raw.big_endian, {"little", "big"})},
-                {"sample", into_list(raw.sample, read_raw_field), required},
-                {"reply", into_list(raw.reply, read_raw_field)}});
+                {"sample", into_raw_fields(raw.sample, false), required},
+                {"reply", into_raw_fields(raw.reply, true)}});
+  if (raw.sample.empty()) setting.at("sample").fail("needs at least one field");
   return raw;
 }
 
@@ -48,6 +80,7 @@ ListenerConfig read_listener(const Setting& setting) {
                 {"port", into(listener.port, 0, max_port), required},
                 {"reply", into_choice(listener.reply, {"full", "brief", "none"})},
                 {"reply_port", into(listener.reply_port, 1, max_port)},
+                {"receive_buffer_mib", into(listener.receive_buffer_mib, 1, max_buffer_mib)},
                 {"precision", read_precision},
                 {"raw", [&](const Setting& raw) { listener.raw = read_raw(raw); }}});
   if (listener.reply_port && listener.transport == Transport::tcp) {

@@ -1,1 +1,1 @@
-adaptd_module(wire PUBLIC adaptd::channel fmt::fmt)
+adaptd_module(wire PUBLIC adaptd::channel fmt::fmt PRIVATE Boost::headers)

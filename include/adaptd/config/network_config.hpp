@@ -7,28 +7,12 @@
 #include <vector>
 
 #include "adaptd/base/value.hpp"
+#include "adaptd/wire/raw_layout.hpp"
 
 namespace adaptd {
 
 enum class Transport : std::uint8_t { udp, tcp };
 enum class ReplyStyle : std::uint8_t { full, brief, none };
-enum class RawType : std::uint8_t { u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, pad };
-
-struct RawField {
-  std::string name;
-  RawType type = RawType::f32;  ///< `pad` is one byte
-
-  bool operator==(const RawField&) const = default;
-};
-
-struct RawConfig {
-  std::string source;
-  bool big_endian = false;
-  std::vector<RawField> sample;
-  std::vector<RawField> reply;
-
-  bool operator==(const RawConfig&) const = default;
-};
 
 struct ListenerConfig {
   Transport transport = Transport::udp;
@@ -36,7 +20,8 @@ struct ListenerConfig {
   ReplyStyle reply = ReplyStyle::full;
   std::optional<std::uint16_t> reply_port = {};
   Nanoseconds precision = 1;  ///< the unit of timestamps
-  std::optional<RawConfig> raw = {};
+  std::optional<RawLayout> raw = {};
+  int receive_buffer_mib = 4;  ///< for UDP; holds about 10,000 short datagrams
 
   bool operator==(const ListenerConfig&) const = default;
 };

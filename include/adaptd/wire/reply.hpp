@@ -38,7 +38,8 @@ inline constexpr std::string_view coefficient_prefix = "coef_";
 /// What a reply repeats of its sample.
 struct Echo {
   std::optional<std::int64_t> seq = {};
-  std::optional<std::int64_t> time = {};  ///< in the sender's unit
+  std::optional<Nanoseconds> time = {};
+  Nanoseconds precision = 1;  ///< the sender's unit of time
   bool unsigned_seq = false;
 };
 
@@ -52,9 +53,10 @@ class ReplyWriter {
              bool with_coefficients, const Echo& echo = {}) const;
 
  private:
+  const std::string& stem_of(const Term& term) const;
   char* write_coefficients(char* out, const Channel& channel) const;
 
-  std::vector<std::string> stems_;  ///< ",coef_NAME_" for noise, the output and each input
+  std::vector<std::string> stems_;  ///< ",coef_NAME" for offset, output, noise and each input
   std::size_t longest_stem_ = 0;
 };
 

@@ -36,7 +36,4 @@ std::optional<Series> parse_series(std::string_view text, Refusal& refusal);
 /// The inverse of Series::name. A name that does not read as having tags is all measurement.
 Series series_named(std::string_view name);
 
-/// Whether `pattern`, in which `*` stands for any text, matches all of `name`.
-bool matches(std::string_view pattern, std::string_view name);
-
 }  // namespace adaptd

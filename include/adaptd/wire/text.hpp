@@ -25,6 +25,9 @@ std::string unescaped(std::string_view text, std::string_view specials);
 std::size_t character_size(std::string_view text) noexcept;
 bool valid_utf8(std::string_view text) noexcept;
 
+/// Writes the whole characters that fit before `limit`, with `?` for control and stray bytes.
+char* write_printable(char* out, const char* limit, std::string_view text) noexcept;
+
 constexpr bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
 
 }  // namespace adaptd
