@@ -41,8 +41,9 @@ bool History::regressor(const Structure& structure, Index t, std::span<double> x
   const auto take = [&](int signal, int first_lag, int count) {
     Signals seen = 0;
     for (Index at = t - first_lag; at > t - first_lag - count; --at) {
-      *next++ = value(at, signal);
-      seen |= bridged(at);
+      const Index held = std::min(at, end_ - 1);
+      *next++ = value(held, signal);
+      seen |= bridged(held);
     }
     guessed |= (seen >> signal) & 1U;
   };

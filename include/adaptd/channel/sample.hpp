@@ -16,7 +16,7 @@ struct Sample {
   double output = absent;
   std::span<const double> inputs = {};  ///< one for each input of the channel
   double setpoint = absent;
-  bool track = false;
+  std::optional<bool> track = {};        ///< empty if the line does not say
   std::optional<std::int64_t> seq = {};  ///< an unsigned counter goes in as its 64 bits
   std::optional<Nanoseconds> time = {};  ///< the sender's timestamp
   Nanoseconds arrival = 0;               ///< the receiver's wall clock; 0 if there is none
@@ -54,7 +54,7 @@ struct Result {
   double noise = absent;
   double move = absent;
   double advice = absent;
-  std::optional<Phase> mode;  ///< controlled channels only
+  std::optional<Phase> mode = {};  ///< controlled channels only
 
   void serialize(Archive& archive);
 };

@@ -37,6 +37,8 @@ struct Event {
 struct Snapshot {
   Result last;
   Nanoseconds last_arrival = 0;
+  Nanoseconds usual_interval = 0;  ///< between arrivals; 0 if not known
+  Nanoseconds last_change = 0;     ///< the arrival of the latest change; 0 if none
   bool frozen = false;
 
   ArxModel model;

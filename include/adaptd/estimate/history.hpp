@@ -34,8 +34,8 @@ class History {
   void set(Index t, int signal, double value, bool is_measured);
   void clear();
 
-  /// Writes the regressor of sample t, all but the noise terms; t is at most `end() - 1`, and its
-  /// lags must still be in the ring. Returns whether all of it was measured.
+  /// Writes the regressor of sample t, all but the noise terms; its lags must still be in the ring.
+  /// For t = `end()` the inputs are held. Returns whether all of it was measured.
   bool regressor(const Structure& structure, Index t, std::span<double> x) const;
 
   void serialize(Archive& archive);

@@ -1,0 +1,113 @@
+// The Gaussian posterior of a regression's coefficients, factored, for N filters on the same data.
+//
+//   theta | r ~ N(m, r C)      C = inverse(U) diag(v) inverse(U)'      U m = z
+//
+// r is the noise variance and U is unit upper triangular: the L'DL form with v = 1/D. The pivot
+// variance v[i] is that of coefficient i given all later ones. Rows enter by square-root-free
+// rotations (Gentleman, "Least Squares Computations by Givens Transformations Without Square
+// Roots"), so C stays positive whatever the rounding.
+//
+// With an offset, signals are measured from the first row; "centred" below means those
+// coordinates. The start is flat, and all guards are relative to the signals' ranges, so results
+// do not depend on units. No time update raises a pivot variance above its ceiling, which is what
+// prevents wind-up; docs/methods.md derives it.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "adaptd/estimate/estimator.hpp"
+#include "adaptd/estimate/lanes.hpp"
+
+namespace adaptd {
+
+template <int N>
+struct Kernel;
+
+/// What each lane expects of a row's output: its variance is r times `inflation` = 1 + x'Cx.
+template <int N>
+struct Expectation {
+  Lanes<N> mean;
+  Lanes<N> inflation;
+};
+
+/// A row with a larger inflation meets a coefficient that no row has shown before.
+inline constexpr double unexplored_inflation = 1e12;
+
+/// What is known of one column of the rows.
+struct Column {
+  double origin = 0;
+  double range = 0;     ///< the furthest it has been from its origin
+  double rounding = 0;  ///< news smaller than this is rounding error
+
+  void serialize(Archive& archive) { archive(origin, range, rounding); }
+};
+
+template <int N>
+class Factor {
+ public:
+  explicit Factor(int capacity);
+
+  void restart(int size, bool offset);
+  /// The time update that follows each row: C /= lambda, and `offset_drift` is added to the
+  /// offset's variance. It outlasts `restart`.
+  void set_time_update(int lane, double lambda, double offset_drift = 0);
+
+  int size() const { return size_; }
+  bool has_offset() const { return offset_; }
+  std::int64_t rows() const { return rows_; }
+  /// Column `size()` is the output.
+  const Column& column(int i) const { return columns_[i]; }
+
+  Expectation<N> predict(Regressor x) const;
+  /// Returns what was expected before. The ceilings follow `noise_variance`, which may be absent.
+  Expectation<N> learn(Regressor x, double y, double noise_variance);
+
+  /// The weighted mean of the lanes' coefficients, in the signals' own coordinates.
+  void coefficients(const Lanes<N>& weights, std::span<double> theta) const;
+  /// C of one lane in the signals' own coordinates, row by row.
+  std::vector<double> covariance(int lane) const;
+
+  // The parts from which time updates are built, all centred.
+
+  void centred_coefficients(std::span<Lanes<N>> theta) const;
+  /// Writes `size()` rows of R, where C = R R'. Coefficients that no row has shown count as fixed.
+  void root(int lane, std::span<double> matrix) const;
+  /// Learns the pseudo-observation theta[i] = value with the given variance, in every lane.
+  void pull(int i, double value, double variance);
+  /// C *= factor, up to the ceilings.
+  void scale(int lane, double factor);
+  /// C += weight g g', up to the ceilings.
+  void drift(int lane, std::span<const double> g, double weight);
+  /// C += weight g g', past the ceilings: what the data do not confirm soon is taken back.
+  void jump(int lane, std::span<const double> g, double weight);
+  /// Lets coefficients `first` to `last - 1` jump apart, each moving the output by `variance`
+  /// over its column's range.
+  void jump_each(int lane, int first, int last, double variance);
+  void copy_lane(int from, int to);
+
+  void serialize(Archive& archive);
+
+ private:
+  Lanes<N>* pivot(int i);
+  const Lanes<N>* pivot(int i) const;
+  bool explored(int i, int lane) const;
+  void invert(int lane, std::span<double> matrix) const;
+  void widen_ranges(Regressor x, double y);
+  void set_ceilings(double noise_variance);
+  void flush_tiny();
+  void add_rank_one(int lane, std::span<const double> g, double weight, bool guarded);
+
+  std::vector<Lanes<N>> cells_;  ///< laid out as kernel.hpp says
+  std::vector<Column> columns_;
+  const Kernel<N>* kernel_ = nullptr;
+  std::int64_t rows_ = 0;
+  int size_ = 0;
+  bool offset_ = false;
+};
+
+extern template class Factor<1>;
+extern template class Factor<bank_lanes>;
+
+}  // namespace adaptd

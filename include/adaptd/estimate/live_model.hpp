@@ -1,0 +1,90 @@
+// An estimator together with its structure, which may be replaced while samples keep coming.
+//
+// To take on a new structure the estimator starts again and relearns the history, a few rows for
+// each sample. Meanwhile the old coefficients go on predicting, so the error does not jump.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "adaptd/base/boxed.hpp"
+#include "adaptd/estimate/history.hpp"
+#include "adaptd/estimate/owned_estimator.hpp"
+
+namespace adaptd {
+
+using RowBuffer = std::array<double, max_coefficients>;
+
+/// The latest residuals, newest first, which stand in for the noise terms of an ARMAX model
+/// (extended least squares).
+class Residuals {
+ public:
+  explicit Residuals(int count) : values_(count) {}
+
+  void push(double residual);
+  void clear();
+  void complete(const Structure& structure, std::span<double> x) const;
+  std::span<const double> values() const { return values_; }
+  void serialize(Archive& archive);
+
+ private:
+  std::vector<double> values_;
+};
+
+class LiveModel {
+ public:
+  /// Only a `replaceable` model reserves what `replace` needs.
+  LiveModel(const EstimatorSetup& setup, const Structure& structure, bool replaceable);
+
+  void restart(const Structure& structure);
+
+  const Structure& structure() const { return structure_; }
+  int size() const { return size_; }
+  Estimator::Traits traits() const { return traits_; }
+  /// Rows learnt since the start.
+  std::int64_t rows() const { return rows_; }
+
+  Prediction predict(Regressor x) const {
+    return replacing_ ? predict_retired(x) : estimator_->predict(x);
+  }
+  Verdict learn(Regressor x, double y);
+  /// The plant changed at sample t, whose row this is.
+  void loosen(History::Index t, Regressor x, double y);
+  double noise() const { return replacing_ ? handover_->noise : estimator_->noise(); }
+  void coefficients(std::span<double> theta) const;
+  Belief describe(Detail detail) const;
+
+  bool replacing() const { return replacing_; }
+  /// `usual` is the last prediction, whose interval stands until the new structure is in force.
+  void replace(const Structure& structure, const History& history, const Prediction& usual);
+  /// Relearns one slice. Returns true when the new structure has come into force.
+  bool catch_up(const History& history);
+
+  void serialize(Archive& archive);
+
+ private:
+  struct Handover {
+    Structure successor;
+    std::vector<double> theta;  ///< of the retiring structure
+    Residuals residuals;
+    double spread = absent;
+    double limit = absent;
+    double noise = absent;
+    History::Index next_row = 0;
+    History::Index changed_at = -1;
+  };
+
+  Prediction predict_retired(Regressor x) const;
+
+  OwnedEstimator estimator_;
+  Structure structure_;
+  Boxed<Handover> handover_;
+  std::int64_t rows_ = 0;
+  int size_ = 0;
+  int capacity_;
+  int blind_rows_ = 0;
+  Estimator::Traits traits_;
+  bool replacing_ = false;
+};
+
+}  // namespace adaptd

@@ -1,0 +1,64 @@
+// The inverse-gamma posterior of the noise variance r, and the Student-t prediction it gives.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "adaptd/estimate/estimator.hpp"
+#include "adaptd/estimate/factor.hpp"
+
+namespace adaptd {
+
+/// The 97.5 % quantile of Student's t. Within 0.1 % from 3 degrees of freedom, and 11 % at 1.
+inline double student_quantile(double dof) {
+  // The Cornish-Fisher series in 1/dof (Abramowitz and Stegun, 26.7.5).
+  const double s = 1 / dof;
+  return 1.959964 + s * (2.372272 + s * (2.822499 + s * (2.555851 + s * 1.589534)));
+}
+
+/// The density of an error under Student's t with 7 degrees of freedom, up to a constant. Its
+/// tails keep one wild error from deciding everything, and its power is whole, so it is cheap.
+inline double student_likelihood(double squared_error, double variance) {
+  const double near = variance / (variance + squared_error / 7);
+  return near * near * near * near / std::sqrt(variance);
+}
+
+struct NoiseLevel {
+  double sum = 0;  ///< D: of the squared errors, each over its inflation
+  double dof = 0;  ///< nu
+
+  /// Absent until a row has been predicted.
+  double variance() const { return dof > 0 ? sum / dof : absent; }
+
+  void observe(double error, double inflation) {
+    // A row that settles a new coefficient says nothing about the noise.
+    if (inflation > unexplored_inflation) return;
+    sum += error * error / inflation;
+    dof += 1;
+  }
+
+  void forget(double lambda) {
+    sum *= lambda;
+    dof *= lambda;
+  }
+
+  /// Keeps the level, resting on at most so many samples.
+  void limit_memory(double samples) {
+    if (dof > samples) forget(samples / dof);
+  }
+
+  Prediction predict(double mean, double inflation) const {
+    if (!(dof > 0)) return {.mean = mean};
+    // Gaussian noise passes this many half-widths once in millions of samples. The second term
+    // stands for the heavy tails of a level that rests on few.
+    const double spreads_to_surprise = 2.7 + 20 / dof;
+    constexpr double widest_shown = 1e6;  // the inflation of a wholly new direction is arbitrary
+    const double unit = student_quantile(std::max(dof, 1.0));
+    const double spread = unit * std::sqrt(sum / dof * std::min(inflation, widest_shown));
+    return {mean, spread, inflation < widest_shown ? spreads_to_surprise * spread : HUGE_VAL};
+  }
+
+  void serialize(Archive& archive) { archive(sum, dof); }
+};
+
+}  // namespace adaptd

@@ -1,0 +1,66 @@
+// What a channel is made of. channel.cpp steps it, reading.cpp reads it and saving.cpp saves it.
+#pragma once
+
+#include "adaptd/channel/channel.hpp"
+#include "adaptd/channel/sequencer.hpp"
+#include "adaptd/control/controller.hpp"
+#include "adaptd/estimate/learner.hpp"
+#include "decimator.hpp"
+#include "joiner.hpp"
+#include "timeline.hpp"
+
+namespace adaptd {
+
+/// How a channel has fared, whatever its model.
+struct Record {
+  static constexpr std::size_t kept_events = 8;
+
+  Counts counts;
+  Nanoseconds usual_interval = 0;  ///< between the arrivals of samples
+  Nanoseconds last_taken = 0;
+  Nanoseconds last_change = 0;
+  double mean_square_error = 0;
+  double coverage = 0;
+  double scored = 0;                        ///< samples that those two rest on
+  std::array<Event, kept_events> events{};  ///< a ring
+  std::uint64_t event_count = 0;
+
+  void serialize(Archive& archive);
+};
+
+struct Channel::State {
+  explicit State(std::shared_ptr<const ChannelSpec> validated);
+
+  void step(const Sample& sample);
+  Sample screened(const Sample& sample, std::span<double> inputs) const;
+  bool divert_late_output(Sample& sample);
+  void learn_late(Nanoseconds time, double y);
+  bool was_down() const;
+  void take(const Sample& sample, const Placement& placement);
+  std::int64_t mind_the_gap(const Placement& placement, bool counted);
+  void control(const Sample& sample, std::int64_t lost);
+  void note(const Learner::Report& report, double y);
+  void look_ahead();
+  void pass_over(Status status, bool repeat_decision);
+  void reset();
+
+  std::shared_ptr<const ChannelSpec> spec;
+  int manipulated;
+  bool frozen = false;
+  bool just_loaded = false;
+  Nanoseconds arrival = 0;
+  Result result;
+  Decision decision;  ///< the controller's last
+  Learner learner;
+  Boxed<Decimator> decimator;
+  Boxed<Controller> controller;
+  Boxed<HeldValues> held;
+  Boxed<Joiner> joiner;
+  Boxed<Timeline> timeline;
+  Sequencer sequencer;
+  Record record;
+  std::vector<double> baseline;  ///< empty until it is set
+  std::optional<ControlMode> operator_mode;
+};
+
+}  // namespace adaptd
