@@ -13,6 +13,9 @@ std::vector<Key> http_keys(HttpConfig& http);
 std::vector<Key> service_keys(Config& config);
 std::vector<Key> channel_keys(std::vector<ChannelRule>& rules);
 
+/// The unit of timestamps: ns, us, ms or s.
+Reader into_precision(Nanoseconds& target);
+
 /// An address, or a network such as 10.20.0.0/16.
 std::string read_network(const Setting& setting);
 
