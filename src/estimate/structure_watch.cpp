@@ -1,27 +1,199 @@
 #include "adaptd/estimate/structure_watch.hpp"
 
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "adaptd/base/archive.hpp"
+
 namespace adaptd {
+namespace {
 
-StructureWatch::StructureWatch(const SearchSpace& space) : space_(space) {}
+/// Long enough to average sensor noise out of the gain, and short enough for a small channel.
+constexpr int live_order = 10;
+constexpr int lags_per_further_input = 6;
+/// Below Schwarz's price: a lag that this window just supports will pay on the longer memory of
+/// the estimator.
+constexpr double live_price = 2;
 
-int StructureWatch::window() const { return 512; }
+constexpr Operations slice = 6000;  ///< for one sample: about two microseconds
+/// Searches may spend this much for each sample and input in the long run.
+constexpr Operations income = 500;
+constexpr History::Index longest_pause = 16384;
+constexpr History::Index first_extra = 24;  ///< samples after a suspected change
 
-int StructureWatch::capacity() const { return initial().size(); }
+// The log odds that a switch needs. While the history holds all there is, a switch loses nothing.
+constexpr double young_margin = 2;
+constexpr double mature_margin = 5;
+constexpr double extra_margin = 10;
 
-Structure StructureWatch::initial() const {
-  const InputLags lags{.nb = space_.inputs <= 8 ? 2 : 1, .nk = space_.output_lags ? 1 : 0};
-  return {.na = space_.output_lags && space_.inputs < 60 ? 2 : 0,
-          .inputs = std::vector(space_.inputs, lags),
-          .nc = space_.nc,
-          .offset = space_.offset};
+// The check of fit, in units of the error's variance. One wild sample cannot raise the alarm.
+constexpr int check_every = 3;
+constexpr double usual_error = 2.5;
+constexpr double wildest_error = 25;
+constexpr double alarm_level = 40;
+constexpr double rows_to_expect_fit = 60;
+
+constexpr int votes_to_suggest = 2;
+constexpr int most_votes = 4;
+
+SearchLimits live_limits(const SearchSpace& space) {
+  const int output = space.output_lags ? live_order : 0;
+  const int inputs =
+      space.inputs > 0 ? live_order + lags_per_further_input * (space.inputs - 1) : 0;
+  const int coefficients = std::min(1 + output + inputs + space.nc, max_coefficients);
+  const int spare = 1 + 8 * space.inputs;
+  return {.order = live_order,
+          .coefficients = coefficients,
+          .columns = std::min(coefficients + spare + 1, Moments::most_columns),
+          .dearest_coefficient = live_price};
 }
 
-const Structure* StructureWatch::advance(const History&, const Structure&) { return nullptr; }
+}  // namespace
 
-int StructureWatch::suggested_decimation() const { return 1; }
+StructureWatch::StructureWatch(const SearchSpace& space)
+    : space_(space),
+      limits_(live_limits(space)),
+      search_(space, limits_),
+      verdict_(space, limits_) {}
 
-void StructureWatch::restart() {}
+int StructureWatch::window() const {
+  if (!space_.output_lags) return 4096;
+  return space_.inputs <= 1 ? 512 : 1024;
+}
 
-void StructureWatch::serialize(Archive&) {}
+Structure StructureWatch::initial() const {
+  Structure structure = empty_structure(space_);
+  const int nb = space_.inputs <= 8 ? 2 : 1;
+  for (int input = 0; input < space_.inputs && structure.size() + nb <= capacity(); ++input) {
+    const bool at_once = !space_.output_lags && input != space_.manipulated;
+    structure.inputs[input] = {.nb = nb, .nk = at_once ? 0 : 1};
+  }
+  if (space_.output_lags) structure.na = std::min(2, capacity() - structure.size());
+  return structure;
+}
+
+const Structure* StructureWatch::advance(const History& history, const Structure& current) {
+  const History::Index now = history.end();
+  schedule_.credit = std::min(schedule_.credit + income, most_credit);
+  if (now % check_every == 0 && known(misfit_.variance)) check_fit(history);
+  if (!search_.running() && !start_if_due(now, current)) return nullptr;
+
+  const Operations spent = search_.work(history, space_.inputs > 2 ? 2 * slice : slice);
+  schedule_.credit -= spent / std::max(space_.inputs, 1);
+  if (search_.running()) return nullptr;
+  const bool better = schedule_.extra_running ? conclude_extra(now) : conclude_regular(now);
+  return better ? &verdict_.proposal() : nullptr;
+}
+
+void StructureWatch::check_fit(const History& history) {
+  const History::Index t = history.end() - 1;
+  const ArxModel& model = search_.guide();
+  std::array<double, max_coefficients> x;
+  if (!history.measured(t, 0) || !history.regressor(model.structure, t, x)) return;
+  const double error =
+      history.value(t, 0) - std::inner_product(x.begin(), x.begin() + model.structure.first_noise(),
+                                               model.coefficients.begin(), 0.0);
+  // A late onset loses a few rows; an early one would mix two plants.
+  if (misfit_.sum < alarm_level / 2) misfit_.onset = t;
+  const double size = std::min(wildest_error, error * error / misfit_.variance);
+  misfit_.sum = std::max(0.0, misfit_.sum + size - usual_error);
+  if (misfit_.sum < alarm_level) return;
+  schedule_.suspect = misfit_.onset;
+  schedule_.extra = misfit_.onset + first_extra;
+  misfit_ = {};
+}
+
+bool StructureWatch::start_if_due(History::Index now, const Structure& current) {
+  const bool extra = schedule_.suspect != never && now >= schedule_.extra;
+  const bool regular = now >= schedule_.regular;
+  if (!(extra || regular) || schedule_.credit < 0 || !within(current, space_, limits_))
+    return false;
+  schedule_.extra_running = !regular;
+  search_.start(regular ? since_ : schedule_.suspect, current);
+  return true;
+}
+
+bool StructureWatch::conclude_regular(History::Index now) {
+  const History::Index age = now - since_;
+  const bool young = age <= 2 * window();
+  schedule_.regular = now + std::min(young ? age / 4 : age, longest_pause);
+  if (!search_.found()) return false;
+  const Merit merit = verdict_.weigh(search_);
+  if (schedule_.suspect == never) expect_fit();
+  vote_on_decimation();
+  if (young) return merit.evidence > young_margin;
+
+  // A change of the plant within a window can pass for a richer structure, but not in two windows.
+  const bool wanted = merit.evidence > mature_margin;
+  const bool confirmed = wanted && schedule_.wanted;
+  schedule_.wanted = wanted && !confirmed;
+  if (schedule_.wanted) schedule_.regular = now + window();
+  return confirmed;
+}
+
+bool StructureWatch::conclude_extra(History::Index now) {
+  const History::Index onset = schedule_.suspect;
+  const Merit merit = search_.found() ? verdict_.weigh(search_) : Merit{};
+  if (merit.moved_delay && merit.evidence > extra_margin) {
+    since_ = onset;
+    schedule_.suspect = never;
+    schedule_.wanted = false;
+    schedule_.regular = now + first_extra;
+    return true;
+  }
+  schedule_.extra = now + (now - onset) / 2;
+  if (now - onset > window() / 2) {
+    // The structure has survived. One window free of the change may still refine it.
+    schedule_.suspect = never;
+    schedule_.regular = std::min(schedule_.regular, std::max(onset + window(), now));
+    if (search_.found()) expect_fit();
+  }
+  return false;
+}
+
+void StructureWatch::expect_fit() {
+  const double rows = search_.rows();
+  const double size = search_.guide().structure.size();
+  misfit_ = {};
+  if (rows < rows_to_expect_fit + size) return;
+  // Akaike's final prediction error
+  misfit_.variance = search_.choice().ranking()[0].variance * (rows + size) / (rows - size);
+}
+
+void StructureWatch::vote_on_decimation() {
+  bool any_lively = false;
+  for (int input = 0; input < space_.inputs; ++input) any_lively |= verdict_.lively(search_, input);
+  if (!any_lively || !space_.output_lags || search_.rows() < window() / 8.0) return;
+
+  const int factor = decimation_for(search_, window());
+  strain_votes_ = std::clamp(strain_votes_ + (factor > 1 ? 1 : -1), 0, most_votes);
+  if (factor > 1) decimation_ = strain_votes_ == 1 ? factor : std::max(decimation_, factor);
+}
+
+int StructureWatch::suggested_decimation() const {
+  return strain_votes_ >= votes_to_suggest ? decimation_ : 1;
+}
+
+void StructureWatch::restart() {
+  search_.forget();
+  verdict_.forget();
+  since_ = 0;
+  schedule_ = {};
+  misfit_ = {};
+  strain_votes_ = 0;
+  decimation_ = 1;
+}
+
+void StructureWatch::serialize(Archive& archive) {
+  Schedule& s = schedule_;
+  archive(search_, verdict_, since_, s.regular, s.suspect, s.extra, s.extra_running, s.wanted,
+          s.credit, misfit_.variance, misfit_.sum, misfit_.onset, strain_votes_, decimation_);
+  const auto modest = [](std::int64_t n) { return n > -(1LL << 62) && n < 1LL << 62; };
+  archive.require(
+      std::ranges::all_of(std::array{since_, s.suspect, s.credit, misfit_.onset}, modest) &&
+      since_ >= 0 && strain_votes_ >= 0 && strain_votes_ <= most_votes && decimation_ >= 1 &&
+      decimation_ <= window());
+}
 
 }  // namespace adaptd

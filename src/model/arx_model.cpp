@@ -92,13 +92,19 @@ Gain steady_state_gain(const ArxModel& model, std::span<const double> covariance
 
 std::vector<double> step_response(const ArxModel& model, int input, int steps) {
   if (model.coefficients.empty() || steps <= 0) return {};
+  std::vector<double> response(steps);
+  step_response(model, input, response);
+  return response;
+}
+
+void step_response(const ArxModel& model, int input, std::span<double> response) {
   const auto a = output_block(model.structure).of(model.coefficients);
   const auto b = input_block(model.structure, input).of(model.coefficients);
   const auto [nb, nk] = model.structure.inputs[input];
 
-  std::vector<double> response(steps);
+  std::ranges::fill(response, 0.0);
   double drive = 0;
-  for (int t = nk; t < steps; ++t) {
+  for (int t = nk; t < std::ssize(response); ++t) {
     if (t - nk < nb) drive += b[t - nk];
     double y = drive;
     for (int lag = 1; lag <= std::min(t, model.structure.na); ++lag) {
@@ -106,7 +112,6 @@ std::vector<double> step_response(const ArxModel& model, int input, int steps) {
     }
     response[t] = y;
   }
-  return response;
 }
 
 }  // namespace adaptd

@@ -1,20 +1,16 @@
 // The structure search of a live channel: it looks over the history from time to time, a bounded
 // slice of work for each sample, and proposes a structure when the data clearly favour one.
+//
+// Regular searches come ever more seldom. Between them the last search's model is checked against
+// new samples; when it stops fitting, extra searches look at the samples since then alone.
 #pragma once
 
 #include "adaptd/estimate/history.hpp"
+#include "adaptd/estimate/structure_search.hpp"
+#include "adaptd/estimate/structure_verdict.hpp"
 #include "adaptd/model/structure.hpp"
 
 namespace adaptd {
-
-/// What a search may choose from.
-struct SearchSpace {
-  int inputs = 0;
-  int nc = 0;
-  bool offset = true;
-  bool output_lags = true;  ///< false for a soft sensor, whose output is seldom measured
-  int manipulated = -1;     ///< an input whose nk is at least 1, or -1
-};
 
 class StructureWatch {
  public:
@@ -26,13 +22,16 @@ class StructureWatch {
   /// The history to keep, in samples.
   int window() const;
   /// The most coefficients of any proposal.
-  int capacity() const;
+  int capacity() const { return limits_.coefficients; }
   /// What to use before any data.
   Structure initial() const;
 
   /// Called once for each new sample; does not allocate. Returns a better structure than
   /// `current`, which the caller adopts, or null.
   const Structure* advance(const History& history, const Structure& current);
+
+  /// The first sample that the latest proposal describes; those before had another structure.
+  History::Index valid_from() const { return since_; }
 
   /// Above 1 if the plant's delay or memory sits at the search's limit: the factor by which to
   /// raise `decimate`.
@@ -42,7 +41,44 @@ class StructureWatch {
   void serialize(Archive& archive);
 
  private:
+  static constexpr History::Index never = -1;
+  static constexpr History::Index first_search = 12;
+  /// Work is saved up for the searches of a start or a change.
+  static constexpr Operations most_credit = 20'000'000;
+
+  /// When to search.
+  struct Schedule {
+    History::Index regular = first_search;
+    History::Index suspect = never;  ///< the sample at which the model stopped fitting
+    History::Index extra = 0;        ///< when to look at the samples since then
+    bool extra_running = false;
+    bool wanted = false;  ///< the last regular search favoured a switch, which awaits the next
+    Operations credit = most_credit;
+  };
+
+  /// Page's cumulative sum of the squared errors of the last search's model.
+  struct Misfit {
+    double variance = absent;
+    double sum = 0;
+    History::Index onset = 0;
+  };
+
+  void check_fit(const History& history);
+  bool start_if_due(History::Index now, const Structure& current);
+  bool conclude_regular(History::Index now);
+  bool conclude_extra(History::Index now);
+  void expect_fit();
+  void vote_on_decimation();
+
   SearchSpace space_;
+  SearchLimits limits_;
+  StructureSearch search_;
+  StructureVerdict verdict_;
+  History::Index since_ = 0;
+  Schedule schedule_;
+  Misfit misfit_;
+  int strain_votes_ = 0;
+  int decimation_ = 1;
 };
 
 }  // namespace adaptd

@@ -36,6 +36,8 @@ std::vector<std::complex<double>> poles(const ArxModel& model);
 
 /// The output's change at steps 0, 1, ... after a unit step of one input at step 0.
 std::vector<double> step_response(const ArxModel& model, int input, int steps);
+/// The same into `response`, for a model with coefficients. Does not allocate.
+void step_response(const ArxModel& model, int input, std::span<double> response);
 
 /// The simplest lag-and-delay description of one input's step response. It is fitted to that
 /// response, since most poles of a long model describe the noise and not the plant.

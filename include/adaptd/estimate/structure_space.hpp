@@ -1,0 +1,49 @@
+// What a structure search may choose from, and what it believes before it has seen data.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "adaptd/model/structure.hpp"
+
+namespace adaptd {
+
+/// The largest nk that is searched.
+inline constexpr int longest_delay = 64;
+
+struct SearchSpace {
+  int inputs = 0;
+  int nc = 0;
+  bool offset = true;
+  bool output_lags = true;  ///< false for a soft sensor, whose output is seldom measured
+  int manipulated = -1;     ///< an input whose nk is at least 1, or -1
+};
+
+/// How large a search may grow. Its memory follows from these.
+struct SearchLimits {
+  static constexpr int highest_order = 24;
+
+  int order = 0;         ///< the most na, and nb of each input; at most `highest_order`
+  int coefficients = 0;  ///< in all
+  int columns = 0;       ///< lagged values compared at once; at least `coefficients` + 2
+  int ranked = 1;        ///< how many of the best structures to keep
+  /// A coefficient costs ln(rows) / 2 of log evidence (Schwarz), but no more than this.
+  double dearest_coefficient = 0;
+
+  int longest_lag() const { return longest_delay + order - 1; }
+};
+
+/// Work is counted in multiply-adds, never in time, so that it is the same on every run.
+using Operations = std::int64_t;
+
+/// Minus the log prior of a delay. The prior falls like 1 / (nk + 4), so an input pays for the
+/// many delays at which chance could make it look useful.
+inline double delay_cost(int nk) { return std::log(3.0 * (nk + 4)); }
+
+/// The structure without any lag.
+Structure empty_structure(const SearchSpace& space);
+
+/// Whether a search within these bounds could have made `structure`.
+bool within(const Structure& structure, const SearchSpace& space, const SearchLimits& limits);
+
+}  // namespace adaptd

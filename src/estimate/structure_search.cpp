@@ -1,0 +1,216 @@
+#include "adaptd/estimate/structure_search.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "adaptd/base/archive.hpp"
+
+namespace adaptd {
+namespace {
+
+/// The screen's short model must leave this share of the rows complete.
+constexpr double screen_survival = 0.3;
+
+/// The mean delay of 1 / A, in steps: how long the model remembers.
+double memory_of(const ArxModel& model) {
+  double rest = 1;
+  double moment = 0;
+  for (int lag = 1; lag <= model.structure.na; ++lag) {
+    const double a = model.coefficients[model.structure.first_output() + lag - 1];
+    rest -= a;
+    moment += lag * a;
+  }
+  return rest > 0 ? moment / rest : std::numeric_limits<double>::infinity();
+}
+
+/// Whether the step response jumps at once and then dies away or turns round. Hardly a process
+/// does that, and the inverse of every controller with integral action does.
+bool jump_fades(const ArxModel& model, int input) {
+  constexpr double remnant = 0.2;
+  std::array<double, longest_delay> response;
+  step_response(model, input, response);
+  return response.back() / response.front() < remnant;
+}
+
+}  // namespace
+
+StructureSearch::StructureSearch(const SearchSpace& space, const SearchLimits& limits)
+    : space_(space),
+      limits_(limits),
+      guide_{empty_structure(space), std::vector<double>(limits.coefficients)},
+      current_(guide_.structure),
+      loss_(1 + space.inputs),
+      hints_(space.inputs),
+      feedback_votes_(space.inputs),
+      pool_(space, limits),
+      choice_(space, limits) {}
+
+void StructureSearch::start(History::Index first, const Structure& current) {
+  current_ = current;
+  first_ = row_ = first;
+  end_ = -1;
+  input_ = delay_ = 0;
+  loss_.clear();
+  std::ranges::fill(hints_, DelayHint{});
+  stage_ = Stage::survey;
+}
+
+void StructureSearch::forget() {
+  stage_ = Stage::idle;
+  guide_.structure.na = 0;
+  std::ranges::fill(guide_.structure.inputs, InputLags{});
+  std::ranges::fill(feedback_votes_, 0);
+}
+
+Operations StructureSearch::work(const History& history, Operations budget) {
+  if (running() && end_ < 0) begin_pass(history, Stage::survey);
+  // The ring may have moved past the pass's place, or have been cleared.
+  row_ = std::max(row_, history.begin());
+  end_ = std::min(end_, history.end());
+  Operations spent = 0;
+  while (running() && spent < budget) spent += step(history);
+  return spent;
+}
+
+void StructureSearch::begin_pass(const History& history, Stage stage) {
+  stage_ = stage;
+  row_ = std::max(first_ - (stage == Stage::screen ? DelayScreen::lags : 0), history.begin());
+  end_ = history.end();
+}
+
+Operations StructureSearch::step(const History& history) {
+  if (stage_ == Stage::score) {
+    // A long delay would leave a young history no rows to judge it by.
+    const auto longest = std::min<History::Index>(longest_delay, end_ * 2 / 3);
+    return delay_ <= longest ? screen_.score(delay_++, hints_[input_]) : next_input(history);
+  }
+  if (stage_ >= Stage::choose) return choose();
+  return row_ < end_ ? take_row(history) : end_pass(history);
+}
+
+Operations StructureSearch::choose() {
+  const Operations cost = choice_.step(pool_);
+  if (!choice_.done()) return cost;
+  const bool first_choice = std::exchange(stage_, Stage::idle) == Stage::choose;
+  if (!found()) return cost;
+  guide_.structure = choice_.ranking()[0].structure;
+  choice_.best_coefficients(pool_, guide_.coefficients);
+  if (const History::Signals answering = first_choice ? judge_feedback() : 0; answering != 0) {
+    choice_.start(current_, answering);
+    stage_ = Stage::rechoose;
+  }
+  return cost;
+}
+
+// A controller makes u[t] from y[t], so a regression of y[t] on u[t] fits well, but is the
+// controller's inverse. No statistic of the second order tells that from a plant; its shape does.
+History::Signals StructureSearch::judge_feedback() {
+  constexpr int most_votes = 3;
+  History::Signals answering = 0;
+  for (int input = 0; input < space_.inputs; ++input) {
+    const auto [nb, nk] = guide_.structure.inputs[input];
+    if (nb == 0 || nk > 0) continue;
+    const bool suspect = hints_[input].restless && jump_fades(guide_, input);
+    std::uint8_t& votes = feedback_votes_[input];
+    votes = std::clamp(votes + (suspect ? 1 : -1), 0, most_votes);
+    if (votes > 0) answering |= History::Signals{2} << input;
+  }
+  return answering;
+}
+
+Operations StructureSearch::take_row(const History& history) {
+  const History::Index t = row_++;
+  if (stage_ == Stage::survey) return loss_.add(history, t);
+  if (stage_ == Stage::gather) return pool_.add(history, t);
+  const Operations cost = screen_.shift(history, t);
+  // What came before the very first sample is unknown; what left the ring was not held.
+  const bool lags_known = history.begin() == 0 || t >= history.begin() + DelayScreen::lags;
+  return t >= first_ && lags_known ? cost + screen_.add(history, t, guide_) : cost;
+}
+
+Operations StructureSearch::end_pass(const History& history) {
+  if (stage_ == Stage::survey) {
+    if (loss_.survival(guide_.structure) < screen_survival / 4) {
+      std::ranges::fill(guide_.structure.inputs, InputLags{});
+    }
+    input_ = -1;
+    return next_input(history);
+  }
+  if (stage_ == Stage::screen) {
+    stage_ = Stage::score;
+    delay_ = 0;
+    return 1;
+  }
+  stage_ = Stage::choose;
+  choice_.start(current_, 0);
+  return pool_.centre();
+}
+
+Operations StructureSearch::next_input(const History& history) {
+  if (input_ + 1 < space_.inputs) {
+    ++input_;
+    start_screen();
+    begin_pass(history, Stage::screen);
+    return DelayScreen::lags * 8;
+  }
+  input_ = 0;
+  begin_pass(history, Stage::gather);
+  return pool_.plan(current_, hints_, loss_);
+}
+
+void StructureSearch::start_screen() {
+  int lags = space_.output_lags ? DelayScreen::most_output_lags : 0;
+  const double survival = loss_.survival() * loss_.survival(0);
+  while (lags > 0 && std::pow(survival, lags) < screen_survival) --lags;
+  screen_.start(input_, lags, space_.offset);
+}
+
+void StructureSearch::serialize(Archive& archive) {
+  archive.choice(stage_, Stage::idle);
+  archive(guide_.structure);
+  archive.fixed(guide_.coefficients);
+  archive.fixed(feedback_votes_);
+  archive.require(within(guide_.structure, space_, limits_));
+  if (running()) {
+    archive(first_, row_, end_, input_, delay_, current_, loss_);
+    archive.fixed(hints_);
+    archive.require(first_ >= 0 && input_ >= 0 && input_ < std::max(space_.inputs, 1) &&
+                    delay_ >= 0 && end_ < History::Index{1} << 62 &&
+                    within(current_, space_, limits_));
+  }
+  if (stage_ == Stage::screen || stage_ == Stage::score) {
+    archive.require(space_.inputs > 0);
+    if (archive.is_loading()) start_screen();
+    archive(screen_);
+  }
+  if (running() && stage_ >= Stage::gather) archive(pool_);
+  if (running() && stage_ >= Stage::choose) choice_.serialize(archive, pool_);
+}
+
+int decimation_for(const StructureSearch& search, double span) {
+  constexpr int near_limit = longest_delay - 4;
+  constexpr int delay_factor = 4;
+  constexpr double long_memory = 50;
+  constexpr double good_memory = 32;
+  // The evidence from each row if an input explains half of the one-step error's variance. Such an
+  // input is seen sharply however slow the plant, as in a level that integrates its flow.
+  constexpr double sharp_evidence = 0.35;
+
+  int factor = 1;
+  bool seen = false;
+  bool sharp = false;
+  for (int input = 0; const InputFinding& finding : search.choice().findings()) {
+    const int nk = search.guide().structure.inputs[input++].nk;
+    if (nk >= near_limit && finding.shown()) factor = delay_factor;
+    seen = seen || finding.shown();
+    sharp = sharp || (nk < near_limit && finding.evidence > sharp_evidence * search.rows());
+  }
+  const double memory = std::min(span, memory_of(search.guide()));
+  // A slow output that no input explains may be answering from beyond the longest delay.
+  if (!seen && memory > good_memory / 2) factor = delay_factor;
+  if (sharp || memory < long_memory) return factor;
+  return std::max(factor, static_cast<int>(std::ceil(memory / good_memory)));
+}
+
+}  // namespace adaptd
