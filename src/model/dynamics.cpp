@@ -122,7 +122,7 @@ double onset(const ArxModel& model, int input) {
   const auto size = [](double value) { return std::abs(value); };
   const double least = negligible * size(std::ranges::max(b, {}, size));
   const auto first = std::ranges::find_if(b, [&](double value) { return size(value) >= least; });
-  return std::max(nk + static_cast<int>(first - b.begin()) - 1, 0);
+  return nk + static_cast<int>(first - b.begin()) - 1;
 }
 
 /// The step response until it stays near its final value; empty if it never does.
@@ -141,9 +141,8 @@ std::vector<double> whole_response(const ArxModel& model, int input, double gain
   return {};
 }
 
-}  // namespace
-
-Dynamics dynamics(const ArxModel& model, int input) {
+/// In steps. The dead time may be as low as -1.
+Dynamics fitted_dynamics(const ArxModel& model, int input) {
   if (model.coefficients.empty() || !std::ranges::all_of(model.coefficients, known)) return {};
   const auto [nb, nk] = model.structure.inputs[input];
   if (nb == 0) return {};
@@ -167,7 +166,18 @@ Dynamics dynamics(const ArxModel& model, int input) {
   points.push_back({result.settling_steps - 1.0, response.back() / gain});
   const LagChain chain = simplest_chain(points);
   result.time_constants.assign(chain.lags.begin(), chain.lags.begin() + chain.count);
-  result.dead_time = std::max(chain.dead_time, 0.0);
+  result.dead_time = chain.dead_time;
+  return result;
+}
+
+}  // namespace
+
+Dynamics dynamics(const ArxModel& model, int input, int decimate) {
+  Dynamics result = fitted_dynamics(model, input);
+  for (double& lag : result.time_constants) lag *= decimate;
+  // The mean of a block stands for its middle sample.
+  result.dead_time = result.dead_time * decimate + (decimate - 1) / 2.0;
+  if (result.dead_time < 0) result.dead_time = 0;
   return result;
 }
 

@@ -47,6 +47,8 @@ struct Dynamics {
   int settling_steps = 0;              ///< enough steps to show the whole response
 };
 
-Dynamics dynamics(const ArxModel& model, int input);
+/// If a step of the model is the mean of `decimate` samples, the time constants and the dead time
+/// are in samples.
+Dynamics dynamics(const ArxModel& model, int input, int decimate = 1);
 
 }  // namespace adaptd

@@ -115,3 +115,19 @@ TEST_CASE("an integrator has a dead time but no time constant") {
   CHECK(dynamics(model_of({0.5}, {1, -1}, 1), 0).time_constants.empty());
   CHECK_FALSE(known(dynamics({}, 0).dead_time));
 }
+
+TEST_CASE("a model of block means gives the plant's times in samples") {
+  // The means of ten samples of a step response with a lag of 100 and a dead time of 37.
+  const auto block = [](int k) {
+    double sum = 0;
+    for (int t = std::max(10 * k, 37); t < 10 * k + 10; ++t) sum += 1 - std::exp((37 - t) / 100.0);
+    return sum / 10;
+  };
+  const double pole = std::exp(-0.1);
+  const auto b = [&](int k) {
+    return block(k) - block(k - 1) - pole * (block(k - 1) - block(k - 2));
+  };
+  const Dynamics found = dynamics(model_of({pole}, {b(3), b(4), b(5)}, 3), 0, 10);
+  CHECK(found.time_constants.at(0) == Approx(100).epsilon(0.01));
+  CHECK(found.dead_time == Approx(37).epsilon(0.01));
+}
