@@ -1,0 +1,149 @@
+// The paper's algorithm as an estimator.
+//
+// With `prior` it runs as published, in the signals' own units. Its step on a signal of size w is
+// w^2 / (1 + w^2), so that learns nothing from small signals and only noise from large ones.
+// Without `prior`, signals are therefore measured from the first row and in units of their range.
+#include "adaptd/estimate/uniform.hpp"
+#include "adaptd/estimate/uniform_polytope.hpp"
+#include "uniform_rows.hpp"
+
+#include <cmath>
+
+namespace adaptd {
+namespace {
+
+using uniform::dot;
+using uniform::Row;
+
+/// The default prior: the half-width is at least this share of a signal's first move.
+constexpr double finest_noise = 1e-3;
+/// The polytope's own half-width is far too small to judge errors by, so they are averaged.
+constexpr double error_memory = 200;
+constexpr double deviations_to_surprise = 8;
+
+class UniformRotation final : public Estimator {
+ public:
+  explicit UniformRotation(const EstimatorSetup& setup)
+      : polytope_(setup.capacity),
+        origin_(setup.capacity + 1),
+        ranges_(setup.capacity + 1),
+        prior_(setup.spec.prior) {}
+
+  std::unique_ptr<Estimator> clone() const override {
+    return std::make_unique<UniformRotation>(*this);
+  }
+  Traits traits() const override { return {.forgets = true, .bounded = false}; }
+
+  void restart(const Structure& structure) override {
+    size_ = structure.size();
+    centred_ = structure.offset && !prior_;
+    polytope_.restart(size_, prior_.value_or(1 / finest_noise));
+    std::ranges::fill(origin_, 0.0);
+    std::ranges::fill(ranges_, 0.0);
+    squared_error_ = errors_ = 0;
+  }
+
+  Prediction predict(Regressor x) const override {
+    if (polytope_.rows() == 0) return {};
+    const Row g = projection(x);
+    const double mean = origin_[size_] + polytope_.mean(g);
+    if (polytope_.rows() < 2) return {.mean = mean};
+    const auto r = polytope_.half_width();
+    const double noise_variance = (r.variance + r.mean * r.mean) / 3;
+    const double limit = deviations_to_surprise * std::sqrt(squared_error_);
+    return {mean, 1.96 * std::sqrt(polytope_.covariance(g, g) + noise_variance),
+            errors_ < error_memory ? HUGE_VAL : limit};
+  }
+
+  Lesson learn(Regressor x, double y) override {
+    Lesson lesson;
+    if (polytope_.rows() > 0) {
+      lesson.predicted = origin_[size_] + polytope_.mean(projection(x));
+      errors_ = std::min(errors_ + 1, error_memory);
+      const double error = y - lesson.predicted;
+      squared_error_ += (error * error - squared_error_) / errors_;
+    } else if (centred_) {
+      std::copy_n(x.begin() + 1, size_ - 1, origin_.begin() + 1);
+      origin_[size_] = y;
+    }
+    Row psi = centre(x);
+    psi[size_] = y - origin_[size_];
+    if (!prior_) widen_units(psi);
+    polytope_.learn(psi);
+    return lesson;
+  }
+
+  // Its steps never shrink, so it follows a change by itself once it is shown the rows.
+  void loosen(Regressor /*x*/, double /*y*/) override { errors_ = 0; }
+
+  double noise() const override {
+    return polytope_.rows() > 0 ? polytope_.half_width().mean : absent;
+  }
+
+  void coefficients(std::span<double> theta) const override {
+    if (polytope_.rows() == 0) return void(std::ranges::fill(theta, absent));
+    polytope_.coefficients(theta);
+    if (centred_) theta[0] += origin_[size_] - dot(origin_.data(), theta.data(), size_);
+  }
+
+  Belief describe(Detail /*detail*/) const override {
+    Belief belief;
+    if (polytope_.rows() < 2) return belief;
+    // Coefficient j is the response to a unit regressor.
+    std::vector<Row> units(size_);
+    for (int j = 0; j < size_; ++j) {
+      if (centred_ && j == 0) std::ranges::transform(origin_, units[j].begin(), std::negate{});
+      units[j][j] = 1;
+      polytope_.project(units[j]);
+    }
+    for (const Row& a : units) {
+      for (const Row& b : units) belief.covariance.push_back(polytope_.covariance(a, b));
+    }
+    return belief;
+  }
+
+  void serialize(Archive& archive) override {
+    archive(polytope_, squared_error_, errors_);
+    for (auto* values : {&origin_, &ranges_}) archive.fixed(std::span(*values).first(size_ + 1));
+  }
+
+ private:
+  Row centre(Regressor x) const {
+    Row row;
+    for (int j = 0; j < size_; ++j) row[j] = x[j] - origin_[j];
+    return row;
+  }
+
+  Row projection(Regressor x) const {
+    Row row = centre(x);
+    polytope_.project(row);
+    return row;
+  }
+
+  void widen_units(const Row& psi) {
+    for (int j = 0; j <= size_; ++j) {
+      const double size = std::abs(psi[j]);
+      if (size <= ranges_[j]) continue;
+      if (ranges_[j] == 0) polytope_.set_prior(j, 1 / (finest_noise * size));
+      ranges_[j] = size;
+      polytope_.set_unit(j, size);
+    }
+  }
+
+  Polytope polytope_;
+  std::vector<double> origin_;  ///< of each column, then of the output
+  std::vector<double> ranges_;
+  std::optional<double> prior_;
+  double squared_error_ = 0;
+  double errors_ = 0;  ///< how many that mean rests on
+  int size_ = 0;
+  bool centred_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Estimator> make_uniform_rotation(const EstimatorSetup& setup) {
+  return std::make_unique<UniformRotation>(setup);
+}
+
+}  // namespace adaptd
