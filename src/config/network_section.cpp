@@ -1,9 +1,8 @@
-#include <arpa/inet.h>
-
 #include <algorithm>
-#include <charconv>
 #include <set>
 
+#include "adaptd/base/errors.hpp"
+#include "adaptd/config/address.hpp"
 #include "adaptd/config/text.hpp"
 #include "adaptd/wire/reply.hpp"
 #include "sections.hpp"
@@ -11,17 +10,8 @@
 namespace adaptd::config {
 namespace {
 
-constexpr int max_port = 65'535;
 constexpr int max_buffer_mib = 512;
-constexpr int max_threads = 256;
 constexpr int max_count = 100'000'000;
-
-/// 32 or 128, or 0 if it is no address.
-int address_bits(const std::string& text) {
-  in6_addr address{};
-  if (inet_pton(AF_INET, text.c_str(), &address) == 1) return 32;
-  return inet_pton(AF_INET6, text.c_str(), &address) == 1 ? 128 : 0;
-}
 
 /// `pad: N` stands for N bytes of padding.
 void read_raw_field(const Setting& item, std::vector<RawField>& fields) {
@@ -105,15 +95,7 @@ std::vector<ListenerConfig> read_listeners(const Setting& setting) {
 
 std::string read_network(const Setting& setting) {
   std::string text = setting.text();
-  const std::size_t slash = text.find('/');
-  const int bits = address_bits(text.substr(0, slash));
-  int prefix = 0;
-  if (slash != std::string::npos) {
-    const char* last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data() + slash + 1, last, prefix);
-    if (error != std::errc{} || end != last) prefix = -1;
-  }
-  if (bits == 0 || prefix < 0 || prefix > bits) {
+  if (!Network::parse(text)) {
     setting.expected("an address, or a network such as 10.20.0.0/16");
   }
   return text;
@@ -122,7 +104,7 @@ std::string read_network(const Setting& setting) {
 std::vector<Key> network_keys(NetworkConfig& network) {
   const auto read_bind = [&](const Setting& setting) {
     network.bind = setting.text();
-    if (address_bits(network.bind) == 0) setting.expected("an IPv4 or IPv6 address");
+    if (!Address::parse(network.bind)) setting.expected("an IPv4 or IPv6 address");
   };
   return {{"bind", read_bind},
           {"allow", into_list(network.allow, read_network)},
@@ -134,3 +116,13 @@ std::vector<Key> network_keys(NetworkConfig& network) {
 }
 
 }  // namespace adaptd::config
+
+void adaptd::check_access(const NetworkConfig& network) {
+  const std::optional<Address> address = Address::parse(network.bind);
+  if (!address) throw UsageError("bind: " + excerpt(network.bind) + " is not an IP address");
+  if (Networks(network.allow).empty() && !address->is_loopback()) {
+    throw UsageError("bind: " + network.bind +
+                     " is open to other machines, so `allow` or --allow must list the networks "
+                     "that may send, such as 10.20.0.0/16");
+  }
+}

@@ -11,6 +11,9 @@
 
 namespace adaptd {
 
+inline constexpr int max_port = 65'535;
+inline constexpr int max_threads = 256;
+
 enum class Transport : std::uint8_t { udp, tcp };
 enum class ReplyStyle : std::uint8_t { full, brief, none };
 
@@ -41,5 +44,9 @@ struct NetworkConfig {
 
   bool operator==(const NetworkConfig&) const = default;
 };
+
+/// Throws UsageError if `bind` is beyond loopback and `allow` is empty, or either is no address.
+/// Flags may set them, so reading a file does not check this.
+void check_access(const NetworkConfig& network);
 
 }  // namespace adaptd

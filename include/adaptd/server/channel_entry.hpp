@@ -34,7 +34,7 @@ class ChannelEntry {
   const std::string& name() const { return name_; }
   /// The name as it stands in a line.
   const std::string& series() const { return series_; }
-  /// The name of a series that feeds it. Takes the mutex.
+  /// The name of a series that feeds it.
   std::string source() const;
 
   /// Grows with every step, command and change of spec, from 0 when it is made or restored.
@@ -60,13 +60,18 @@ class ChannelEntry {
  private:
   friend class ChannelTable;
   friend class Intake;
+  friend class RouteCache;
 
+  /// With the mutex held, and only while it is not removed.
+  Channel& channel() { return *channel_; }  // NOLINT(bugprone-unchecked-optional-access)
+  void set_source(std::string source);
   void note_change() { revision_.store(revision() + 1, std::memory_order_relaxed); }
 
   // What a step touches comes first, to share cache lines.
   mutable std::mutex mutex_;
   std::optional<Channel> channel_;
   std::atomic<std::uint64_t> revision_ = 0;
+  std::atomic<bool> removed_ = false;
   std::shared_ptr<const ChannelPlan> plan_;
   std::unique_ptr<StepObserver> observer_;
   double readback_ = absent;  ///< the last one known

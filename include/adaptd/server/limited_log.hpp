@@ -18,6 +18,8 @@ class LimitedLog {
   void warn(std::string_view text) noexcept { warn({text}); }
   /// Whether the next warning would be kept, and so is worth composing.
   bool wanted() const noexcept { return state_.load(std::memory_order_relaxed) == State::open; }
+  /// Counts a warning that was not composed.
+  void leave_out() noexcept { left_out_.fetch_add(1, std::memory_order_relaxed); }
 
   /// From one thread only; the server does it for the logs that it hands out.
   void flush(std::chrono::steady_clock::time_point now);

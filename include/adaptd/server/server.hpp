@@ -15,8 +15,8 @@
 #include <thread>
 #include <vector>
 
+#include "adaptd/config/address.hpp"
 #include "adaptd/config/config.hpp"
-#include "adaptd/server/address.hpp"
 #include "adaptd/server/channel_entry.hpp"
 #include "adaptd/server/counters.hpp"
 #include "adaptd/server/limited_log.hpp"

@@ -18,6 +18,7 @@ class RawReader {
   RawReader& operator=(const RawReader&) = delete;
 
   std::size_t size() const { return size_; }
+  std::string_view series() const { return series_; }
 
   /// Reads `size()` bytes. The line lasts until the next call.
   const Line& read(const char* record) noexcept;
@@ -47,7 +48,7 @@ class RawWriter {
  public:
   explicit RawWriter(const RawLayout& layout);
 
-  bool empty() const { return slots_.empty(); }
+  std::size_t size() const { return size_; }
   /// Whether a record holds `move` or `advice`.
   bool steers() const { return steers_; }
 

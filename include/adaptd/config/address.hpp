@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 struct sockaddr;
@@ -25,21 +24,26 @@ struct Address {
   std::array<char, 46> text() const noexcept;
 };
 
+struct Network {
+  Address address;
+  int prefix = 0;  ///< of the 128 bits
+
+  /// An address with an optional prefix length, as in 10.20.0.0/16.
+  static std::optional<Network> parse(const std::string& text);
+
+  bool contains(const Address& other) const noexcept;
+};
+
 class Networks {
  public:
   Networks() = default;
-  /// Each is an address with an optional prefix length, as in 10.20.0.0/16. Throws UsageError.
+  /// Throws UsageError.
   explicit Networks(const std::vector<std::string>& networks);
 
   bool empty() const { return networks_.empty(); }
   bool contain(const Address& address) const noexcept;
 
  private:
-  struct Network {
-    Address address;
-    int prefix = 0;  ///< of the 128 bits
-  };
-
   std::vector<Network> networks_;
 };
 

@@ -1,0 +1,119 @@
+#include "adaptd/cli/daemon.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+
+#include "adaptd/base/version.hpp"
+#include "adaptd/cli/supervision.hpp"
+#include "adaptd/http/http_service.hpp"
+#include "adaptd/publish/mqtt_source.hpp"
+#include "adaptd/publish/publisher.hpp"
+#include "adaptd/store/checkpoints.hpp"
+
+namespace adaptd::cli {
+namespace {
+
+constexpr ServiceFactory* service_factories[] = {start_checkpoints, start_http, start_mqtt_source,
+                                                 start_publisher, start_supervision};
+
+sigset_t handled_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
+  return signals;
+}
+
+/// Checks what the file cannot, since flags override it.
+Config checked(Config config) {
+  check_access(config.network);
+  return config;
+}
+
+Instrument& reloads(Server& server, const std::string& outcome) {
+  return server.instruments().counter("adaptd_reloads_total", "Reloads of the configuration",
+                                      {{"outcome", outcome}});
+}
+
+void set_log_level(const Config& config) {
+  spdlog::set_level(spdlog::level::from_str(config.log_level));
+}
+
+}  // namespace
+
+Daemon::Daemon(std::function<Config()> configure) : configure_(std::move(configure)) {
+  const sigset_t signals = handled_signals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // A closed pipe or a file at its size limit is an error for the write, not the end.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  config_ = checked(configure_());
+  set_log_level(config_);
+  server_ = std::make_unique<Server>(config_);
+  for (const char* outcome : {"applied", "refused"}) reloads(*server_, outcome);
+  try {
+    for (ServiceFactory* start : service_factories) {
+      if (auto service = start(*server_, config_)) services_.push_back(std::move(service));
+    }
+    server_->start();
+    for (const auto& service : services_) service->ready();
+  } catch (...) {
+    shut_down();
+    throw;
+  }
+  spdlog::info("adaptd " + std::string(version()) + " is ready for samples");
+}
+
+Daemon::~Daemon() { shut_down(); }
+
+void Daemon::shut_down() {
+  for (const auto& service : services_) service->stopping();
+  server_->stop();
+  while (!services_.empty()) services_.pop_back();
+}
+
+void Daemon::reload() {
+  for (const auto& service : services_) service->reloading();
+  std::optional<std::string> problem;
+  try {
+    Config config = checked(configure_());
+    server_->reload(config);
+    config_ = std::move(config);
+    set_log_level(config_);
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  for (const auto& service : services_) {
+    try {
+      service->reloaded(config_);
+    } catch (const std::exception& error) {
+      spdlog::error(std::string("part of the configuration could not be applied: ") + error.what());
+    }
+  }
+  reloads(*server_, problem ? "refused" : "applied").add();
+  if (problem) return spdlog::error("reload refused, and the old configuration stays: " + *problem);
+  spdlog::info("configuration reloaded");
+}
+
+bool Daemon::run_for(std::chrono::nanoseconds duration) {
+  using Clock = std::chrono::steady_clock;
+  const sigset_t signals = handled_signals();
+  const Clock::time_point deadline = Clock::now() + duration;
+  while (!stop_asked_) {
+    const Nanoseconds left = std::max<Nanoseconds>(0, (deadline - Clock::now()).count());
+    const timespec timeout{left / one_second, left % one_second};
+    const int signal = sigtimedwait(&signals, nullptr, &timeout);
+    if (signal < 0 && errno == EAGAIN) return true;
+    if (signal == SIGHUP) reload();
+    stop_asked_ = signal == SIGTERM || signal == SIGINT;
+  }
+  return false;
+}
+
+void Daemon::run() {
+  while (run_for(std::chrono::hours(24))) continue;
+  spdlog::info("stopping");
+}
+
+}  // namespace adaptd::cli

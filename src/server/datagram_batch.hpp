@@ -1,0 +1,73 @@
+// Many datagrams in, and their replies out, for one system call each way.
+#pragma once
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace adaptd {
+
+inline constexpr std::size_t max_datagram_bytes = 65'507;  ///< over IPv4
+
+/// The control messages that come with a datagram, or go with its reply.
+struct alignas(cmsghdr) Ancillary {
+  std::array<char, 128> bytes;
+};
+
+struct Datagram {
+  const sockaddr& sender() const { return reinterpret_cast<const sockaddr&>(from); }
+
+  std::string_view bytes;
+  bool is_reply = false;  ///< of an adaptd, on a socket that looks for those
+  sockaddr_in6 from{};    ///< or an IPv4 address, which has its port in the same place
+  socklen_t from_size = 0;
+  cmsghdr* destination = nullptr;  ///< tells a reply which of our addresses to come from
+};
+
+/// A socket bound to `any_address` must answer from the one that was asked. Raw records cannot
+/// say that they are replies, so all replies carry an unusual hop limit, for which a socket may look.
+void prepare_for_batches(int socket, bool any_address, bool look_for_replies);
+
+class DatagramBatch {
+ public:
+  static constexpr std::size_t capacity = 32;
+
+  DatagramBatch();
+  DatagramBatch(const DatagramBatch&) = delete;  // the headers point into it
+  DatagramBatch& operator=(const DatagramBatch&) = delete;
+
+  /// What has arrived, without waiting. It lasts until the next call, which drops unsent replies.
+  std::span<const Datagram> receive(int socket) noexcept;
+
+  bool replies_full() const { return queued_ == capacity; }
+  /// The reply is a stretch of the bytes that `send` will be given.
+  void queue_reply(const Datagram& to, std::optional<std::uint16_t> port, std::size_t start,
+                   std::size_t size) noexcept;
+  /// Never waits; what the system does not take goes to `lost`.
+  void send(int socket, std::string_view bytes, const std::function<void(std::string_view)>& lost);
+
+ private:
+  template <class T>
+  using Each = std::array<T, capacity>;
+
+  std::unique_ptr<char[]> storage_;  ///< only the pages that datagrams reach are ever resident
+  Each<Datagram> datagrams_;
+  Each<Ancillary> ancillary_{};
+  Each<iovec> in_parts_{};
+  Each<mmsghdr> in_{};
+  std::size_t received_ = capacity;
+
+  Each<sockaddr_in6> recipients_{};
+  Each<std::size_t> starts_{};
+  Each<iovec> out_parts_{};
+  Each<mmsghdr> out_{};
+  std::size_t queued_ = 0;
+};
+
+}  // namespace adaptd

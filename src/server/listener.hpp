@@ -1,0 +1,54 @@
+// An open sample port. It belongs to one worker, on whose thread its methods must be called.
+#pragma once
+
+#include <boost/asio/ip/address.hpp>
+#include <boost/asio/ip/v6_only.hpp>
+#include <memory>
+
+#include "socket_option.hpp"
+#include "worker.hpp"
+
+namespace adaptd {
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual void start() = 0;
+  /// Takes new settings for the same transport and port. Open connections keep their old ones.
+  virtual void configure(const ListenerConfig& config) = 0;
+  virtual void close() = 0;
+
+  // From any thread, before it is closed.
+  virtual std::uint16_t port() const = 0;
+  /// The datagrams that the kernel has dropped since the last call.
+  virtual std::uint32_t new_drops() { return 0; }
+};
+
+/// The count of open connections, and its limit.
+struct Admission {
+  explicit Admission(Hub& hub);
+
+  std::atomic<int> limit = 0;
+  Instrument& open;
+  Instrument& refused;
+  LimitedLog& log;
+};
+
+/// These open and bind a socket, or throw boost::system::system_error.
+std::shared_ptr<Listener> listen_udp(Worker& worker, const asio::ip::address& address,
+                                     const ListenerConfig& config);
+/// Connections go to the workers that `next_worker` gives.
+std::shared_ptr<Listener> listen_tcp(Worker& worker, const asio::ip::address& address,
+                                     const ListenerConfig& config, Admission& admission,
+                                     std::function<Worker&()> next_worker);
+
+/// An IPv6 socket serves IPv4 as well, whatever the system's default.
+template <class Socket, class Endpoint>
+void open_for(Socket& socket, const Endpoint& endpoint) {
+  socket.open(endpoint.protocol());
+  if (endpoint.address().is_v6()) socket.set_option(asio::ip::v6_only(false));
+  socket.non_blocking(true);
+}
+
+}  // namespace adaptd
