@@ -62,16 +62,12 @@ RawLayout read_raw(const Setting& setting) {
 
 ListenerConfig read_listener(const Setting& setting) {
   ListenerConfig listener;
-  const auto read_precision = [&](const Setting& unit) {
-    constexpr Nanoseconds lengths[] = {1, 1'000, 1'000'000, one_second};
-    listener.precision = lengths[unit.choice({"ns", "us", "ms", "s"})];
-  };
   setting.read({{"transport", into_choice(listener.transport, {"udp", "tcp"})},
                 {"port", into(listener.port, 0, max_port), required},
                 {"reply", into_choice(listener.reply, {"full", "brief", "none"})},
                 {"reply_port", into(listener.reply_port, 1, max_port)},
                 {"receive_buffer_mib", into(listener.receive_buffer_mib, 1, max_buffer_mib)},
-                {"precision", read_precision},
+                {"precision", into_precision(listener.precision)},
                 {"raw", [&](const Setting& raw) { listener.raw = read_raw(raw); }}});
   if (listener.reply_port && listener.transport == Transport::tcp) {
     setting.at("reply_port").fail("is for udp; over tcp replies use the sender's connection");

@@ -26,6 +26,7 @@ void ChannelTable::report(const std::string& name, std::string_view text) {
 }
 
 void ChannelTable::take_over(Channel& channel, const SavedChannel& saved) {
+  if (saved.state.empty()) return;
   for (const std::string& lost : channel.load(saved.state)) report(saved.name, lost);
 }
 

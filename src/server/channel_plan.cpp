@@ -27,6 +27,11 @@ std::shared_ptr<const ChannelSpec> spec_of(const ChannelRule& rule,
 
 bool is_number(const Field& field) { return field.type < FieldType::boolean; }
 
+/// An empty string says that there is no reading.
+bool is_signal(const Field& field) {
+  return is_number(field) || (field.type == FieldType::text && field.text.empty());
+}
+
 [[gnu::cold]] bool refuse(Refusal& refusal, Reason reason,
                           std::initializer_list<std::string_view> parts) {
   refusal = Refusal(reason, parts);
@@ -108,7 +113,7 @@ bool ChannelPlan::bind(const Line& line, bool marked_bad, Binding& binding,
                        Refusal& refusal) const noexcept {
   Sample& sample = binding.sample;
   sample.output = sample.setpoint = absent;
-  sample.track = false;
+  sample.track.reset();
   sample.inputs = {binding.inputs.data(), input_count_};
   std::fill_n(binding.inputs.begin(), input_count_, absent);
   binding.echo.seq.reset();
@@ -118,9 +123,8 @@ bool ChannelPlan::bind(const Line& line, bool marked_bad, Binding& binding,
     const int role = role_of(field);
     if (role <= output) {
       // A switch that is on or off may be an input.
-      if (field.type == FieldType::text || (role == output && !is_number(field))) {
-        return refuse_type(refusal, field);
-      }
+      const bool usable = is_signal(field) || (role != output && field.type == FieldType::boolean);
+      if (!usable) return refuse_type(refusal, field);
       const std::uint64_t bit = std::uint64_t{1} << role;
       if (seen & bit) return refuse(refusal, Reason::syntax, {"field ", field.key, " is given twice"});
       seen |= bit;
@@ -150,7 +154,7 @@ bool discover_inputs(const Line& line, const std::string& output, std::vector<st
   for (const Field& field : line.fields) {
     std::string name = unescaped(field.key, key_specials);
     has_output = has_output || name == output;
-    if (name == output || !is_number(field) || std::ranges::count(reserved_keys, name) > 0) continue;
+    if (name == output || !is_signal(field) || std::ranges::count(reserved_keys, name) > 0) continue;
     if (name.size() > longest_discovered_name) {
       return refuse(refusal, Reason::limit, {"field ", name, ": a name may have 256 bytes"});
     }

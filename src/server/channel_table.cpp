@@ -111,6 +111,7 @@ ChannelHandle ChannelTable::insert(const std::string& name, Place place, Channel
 }
 
 void ChannelTable::remove(const ChannelHandle& entry, Removal why) {
+  for (ChannelWatcher* watcher : watchers_) watcher->removed(entry, why);
   // Routes keep the entry a while longer, so its memory goes now, and outside its mutex.
   std::optional<Channel> channel;
   std::unique_ptr<StepObserver> observer;
@@ -123,7 +124,6 @@ void ChannelTable::remove(const ChannelHandle& entry, Removal why) {
   }
   entries_.erase(entry->name());
   size_ = entries_.size();
-  for (ChannelWatcher* watcher : watchers_) watcher->removed(entry, why);
 }
 
 void ChannelTable::remove_idle(Nanoseconds elapsed) {
@@ -162,6 +162,14 @@ std::vector<ChannelHandle> ChannelTable::list(std::string_view after, std::size_
 }
 
 CommandOutcome ChannelTable::command(std::string_view name, ChannelCommand command) {
+  const CommandOutcome outcome = carry_out(name, command);
+  if (outcome != CommandOutcome::done) return outcome;
+  const std::shared_lock lock(settling_);
+  for (ChannelWatcher* watcher : watchers_) watcher->settle();
+  return outcome;
+}
+
+CommandOutcome ChannelTable::carry_out(std::string_view name, ChannelCommand command) {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(name);
   if (found == entries_.end()) return CommandOutcome::no_channel;
@@ -181,13 +189,13 @@ CommandOutcome ChannelTable::command(std::string_view name, ChannelCommand comma
 }
 
 void ChannelTable::watch(ChannelWatcher& watcher) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(settling_, mutex_);
   watchers_.push_back(&watcher);
   for (const auto& [name, entry] : entries_) watcher.created(entry);
 }
 
 void ChannelTable::unwatch(ChannelWatcher& watcher) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(settling_, mutex_);
   std::erase(watchers_, &watcher);
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <shared_mutex>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,8 @@ class ChannelTable {
     std::string source;  ///< empty: the first series to match will be its source
   };
 
+  CommandOutcome carry_out(std::string_view name, ChannelCommand command);
+
   // These need the mutex held.
   Plan plan_for(const ChannelRule& rule, std::vector<std::string> inputs);
   Place place_of(const std::string& name, const std::string& source,
@@ -82,7 +85,8 @@ class ChannelTable {
       plans_;
   /// States that have no place now, kept so that a slip in the configuration loses no model.
   std::map<std::string, SavedChannel> parked_;
-  std::vector<ChannelWatcher*> watchers_;
+  std::vector<ChannelWatcher*> watchers_;  ///< changed under both mutexes
+  std::shared_mutex settling_;
   int reports_ = 0;  ///< since the start or the last reload
   Instrument& expired_;
 };

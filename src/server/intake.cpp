@@ -84,12 +84,17 @@ void Intake::refuse(const Refusal& refusal, const Exchange& exchange) {
   }
 }
 
+void Intake::refuse_line(std::string_view series, const Refusal& refusal, const Exchange& exchange) {
+  refuse(refusal, exchange);
+  note_refused(series, exchange.peer);
+}
+
 void Intake::reject_record(std::size_t size, const Exchange& exchange) {
   const RawReader& reader = exchange.dialect.reader.value();
-  reject(Refusal(Reason::length, {"a record of ", reader.series(), " has ",
-                                  std::to_string(reader.size()), " bytes, not ", std::to_string(size)}),
-         exchange.peer);
-  note_refused(reader.series(), exchange.peer);
+  const Refusal refusal(Reason::length, {"a record of ", reader.series(), " has ",
+                                         std::to_string(reader.size()), " bytes, not ",
+                                         std::to_string(size)});
+  refuse_line(reader.series(), refusal, exchange);
 }
 
 void Intake::prefetch(std::span<std::string_view> messages) const noexcept {
@@ -121,8 +126,7 @@ bool Intake::take_lines(std::string_view& text, const Exchange& exchange, bool m
     const Line& line = parser_.line();
     if (outcome == LineParser::Outcome::unfinished) return false;
     if (outcome == LineParser::Outcome::refused) {
-      refuse(parser_.refusal(), exchange);
-      note_refused(line.series, exchange.peer);
+      refuse_line(line.series, parser_.refusal(), exchange);
     } else if (outcome == LineParser::Outcome::line && is_answer(line)) {
       reject(unanswered_answer(), exchange.peer);
     } else if (outcome == LineParser::Outcome::line) {

@@ -62,6 +62,8 @@ class Intake {
 
   /// Counts and logs what is not taken, without a reply.
   void reject(const Refusal& refusal, const Address* peer) noexcept;
+  /// Also answers with an error, and tells the channels of `series` that they have lost a sample.
+  void refuse_line(std::string_view series, const Refusal& refusal, const Exchange& exchange);
   /// Rejects a record of the wrong size.
   void reject_record(std::size_t size, const Exchange& exchange);
   void count_dropped_replies(std::size_t count) noexcept { tally_.count_dropped_replies(count); }

@@ -26,6 +26,14 @@ class IntakeFeeder : public Feeder {
     return replies_.view();
   }
 
+  std::string_view refuse(std::string_view series, const Refusal& refusal) override {
+    dialect_.style = ReplyStyle::full;
+    replies_.clear();
+    intake_.begin_batch();
+    intake_.refuse_line(series, refusal, {dialect_, nullptr, replies_});
+    return replies_.view();
+  }
+
  private:
   Intake intake_;
   Dialect dialect_{ListenerConfig{}};

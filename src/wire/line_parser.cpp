@@ -176,6 +176,7 @@ class LineParser::Scanner {
     const char* first = ++at_;
     while (at_ < end_ && *at_ != '"') at_ += *at_ == '\\' && end_ - at_ > 1 ? 2 : 1;
     field.type = FieldType::text;
+    field.number = absent;
     field.text = span(first, at_);
     string_is_open_ = at_ == end_;
     if (!skip('"') || !ends_value(peek())) {

@@ -47,12 +47,15 @@ bool LineWriter::end(std::optional<std::int64_t> time) {
 bool write_sample(std::string& out, std::string_view series, const SignalNames& signals,
                   const Sample& sample) {
   LineWriter line(out, series);
-  line.number(signals.output, sample.output);
+  const auto write_signal = [&](const std::string& name, double value) {
+    known(value) ? line.number(name, value) : line.text(name, "");
+  };
+  write_signal(signals.output, sample.output);
   for (std::size_t i = 0; i < sample.inputs.size(); ++i) {
-    line.number(signals.inputs[i], sample.inputs[i]);
+    write_signal(signals.inputs[i], sample.inputs[i]);
   }
   line.number("sp", sample.setpoint);
-  if (sample.track) line.integer("track", 1);
+  if (sample.track) line.integer("track", *sample.track ? 1 : 0);
   if (sample.seq) line.integer("seq", *sample.seq);
   return line.end(sample.time);
 }

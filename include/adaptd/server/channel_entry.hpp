@@ -101,7 +101,11 @@ class ChannelWatcher {
   virtual void created(const ChannelHandle& /*entry*/) {}
   /// An operator's command has changed it.
   virtual void commanded(const ChannelHandle& /*entry*/) {}
+  /// Its state can be read for the last time.
   virtual void removed(const ChannelHandle& /*entry*/, Removal /*why*/) {}
+  /// The last thing before a command returns, on the operator's thread and with no lock held.
+  /// Unlike the others it may wait, such as for the disk, and several may run at once.
+  virtual void settle() {}
 };
 
 enum class ChannelCommand : std::uint8_t {

@@ -31,6 +31,9 @@ class Feeder {
   /// until the next call. A channel with `senders` refuses them, since they have no address.
   virtual std::string_view feed(std::string_view lines, ReplyStyle style = ReplyStyle::none,
                                 Nanoseconds precision = 1) = 0;
+  /// Treats a message that could not be made into lines as a refused line of `series`, which is
+  /// as it would stand in one. Returns the error line.
+  virtual std::string_view refuse(std::string_view series, const Refusal& refusal) = 0;
 };
 
 /// What a store keeps of a channel.
@@ -38,7 +41,7 @@ struct SavedChannel {
   std::string name;
   std::string source;
   std::vector<std::string> inputs;  ///< `spec().signals.inputs`, for a rule that discovers them
-  std::vector<std::byte> state;     ///< from Channel::save
+  std::vector<std::byte> state;     ///< from Channel::save; empty for a fresh start
 };
 
 class Server {

@@ -35,7 +35,7 @@ struct Field {
   std::string_view key;    ///< as sent, with its escapes
   std::uint32_t hash = 0;  ///< key_hash(key)
   FieldType type = FieldType::real;
-  double number = 0;         ///< for every type but text
+  double number = 0;         ///< absent for text
   std::int64_t integer = 0;  ///< the 64 bits of either integer type
   std::string_view text;     ///< as sent, without the quotes
 };

@@ -32,7 +32,7 @@ class LineWriter {
   bool empty_ = true;
 };
 
-/// Appends the line that a daemon reads back as `sample`, but for values that are not known.
+/// Appends the line that a daemon reads back as `sample`. A signal that is not known is "".
 bool write_sample(std::string& out, std::string_view series, const SignalNames& signals,
                   const Sample& sample);
 
