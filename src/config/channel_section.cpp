@@ -31,7 +31,7 @@ Hypothesis read_hypothesis(const Setting& setting) {
 Reader into_estimator(EstimatorSpec& estimator) {
   return [&estimator](const Setting& setting) {
     const auto read_method = [&](const Setting& method) {
-      estimator.method = method.text();  // METHODS
+      estimator.method = method_names()[method.choice(method_names())];
     };
     const auto read_hypotheses = [&](const Setting& list) {
       if (!list.is("auto")) into_list(estimator.hypotheses, read_hypothesis)(list);
@@ -130,7 +130,7 @@ ChannelRule read_channel(const Setting& channel) {
 
 void check_channel(const ChannelSpec& spec, const Setting& channel) {
   try {
-    (void)spec;  // VALIDATE
+    validate(spec);
   } catch (const SettingError& error) {
     channel.at(error.key()).node().place.fail(channel.path_to(error.what()));
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "adaptd/cli/command.hpp"
-#include "adaptd/config/config.hpp"
+#include "adaptd/config/channel_draft.hpp"
 #include "adaptd/offline/log_reader.hpp"
 
 namespace adaptd::cli {
@@ -28,10 +28,13 @@ class LogFlags {
 
   /// Whether a flag changes the channel's settings.
   bool overrides_channel() const;
+  bool has_config() const { return !config_.empty(); }
   const std::string& channel_name() const { return channel_; }
   const std::string& path() const { return log_.path; }
 
  private:
+  ChannelDraft draft() const;
+
   LogOptions log_{.output = ""};
   std::string period_;
   std::string config_;

@@ -20,6 +20,8 @@ class ChannelDraft {
   /// Sets a key such as "estimator.lambda" to a value in YAML.
   void set(const std::string& key, const std::string& value, const std::string& flag);
 
+  bool has(std::string_view key) const { return channel_.find(key) != nullptr; }
+
   /// The settings so far, with their constraints not checked.
   ChannelRule rule() const;
 

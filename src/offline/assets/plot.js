@@ -1,0 +1,119 @@
+// Draws a replay's charts from the JSON that reply_plot.cpp puts in the page.
+/* global Dygraph */
+"use strict";
+
+const run = JSON.parse(document.getElementById("run").textContent);
+const colors = ["#1f6fd0", "#d9730d", "#20894d", "#c2384a", "#7d54c4", "#8a6a3b", "#14898f"];
+const firstDateMs = 3e11; // earlier times are counts of seconds, or times of day
+const charts = [];
+
+const points = run.points.map(([row, ms, status, output, pred, spread, ...coefficients]) =>
+  ({ row, ms, status, output, pred, spread, coefficients, settled: status !== "warming" }));
+const timed = points.every((p, i) => p.ms !== null && (i === 0 || p.ms >= points[i - 1].ms));
+const dated = timed && points[0].ms > firstDateMs;
+
+function position(point) {
+  if (dated) return new Date(point.ms);
+  return timed ? point.ms / 1000 : point.row;
+}
+
+function digits(value, count) {
+  return value === null ? "unknown" : String(Number(value.toPrecision(count)));
+}
+
+// dygraphs writes its labels as HTML.
+function asHtml(text) {
+  const holder = document.createElement("span");
+  holder.textContent = text;
+  return holder.innerHTML;
+}
+
+function followZoom(chart, isInitial) {
+  if (isInitial || followZoom.busy) return;
+  followZoom.busy = true;
+  for (const other of charts) {
+    if (other !== chart) other.updateOptions({ dateWindow: chart.xAxisRange() });
+  }
+  followZoom.busy = false;
+}
+
+// The span of all but the wildest values, so that a start or a spike does not flatten the rest.
+function usualRange(values) {
+  const sorted = values.filter((value) => value !== null).sort((a, b) => a - b);
+  const trim = Math.floor(sorted.length / 100);
+  const [low, high] = [sorted[trim], sorted[sorted.length - 1 - trim]];
+  return high > low ? [low - (high - low) / 4, high + (high - low) / 4] : null;
+}
+
+function draw(element, legend, labels, cells, options) {
+  const axis = timed ? "seconds" : "row";
+  charts.push(new Dygraph(element, points.map((p) => [position(p), ...cells(p)]), {
+    labels: [axis, ...labels.map(asHtml)],
+    labelsDiv: legend,
+    legend: "always",
+    labelsUTC: true,
+    colors,
+    gridLineColor: "#e3e7ec",
+    axisLineColor: "#aab3bf",
+    axisLabelFontSize: 12,
+    xlabel: dated ? undefined : axis,
+    axes: { y: { axisLabelWidth: 64, axisLabelFormatter: (y) => digits(y, 6),
+      valueFormatter: (y) => digits(y, 6) } },
+    drawCallback: followZoom,
+    ...options,
+  }));
+}
+
+function exact(value) {
+  return value === null ? null : [value, value, value];
+}
+
+function band(point, centre) {
+  if (!point.settled || point.pred === null) return null;
+  return [centre - point.spread, centre, centre + point.spread];
+}
+
+function errorOf(point) {
+  const scored = point.settled && point.output !== null && point.pred !== null;
+  return scored ? point.output - point.pred : null;
+}
+
+function drawFit() {
+  const banded = { customBars: true, colors: ["#1d2530", colors[0]], fillAlpha: 0.22 };
+  const byId = (id) => document.getElementById(id);
+  const outputs = points.map((p) => p.output).filter((value) => value !== null);
+  const [low, high] = [Math.min(...outputs), Math.max(...outputs)];
+  draw(byId("fit"), byId("fit-legend"), [`${run.output} measured`, "predicted"],
+    (p) => [exact(p.output), band(p, p.pred)],
+    { ...banded, valueRange: high > low ? [low - (high - low) / 10, high + (high - low) / 10] : null });
+  draw(byId("error"), byId("error-legend"), ["error", "expected"],
+    (p) => [exact(errorOf(p)), band(p, 0)],
+    { ...banded, valueRange: usualRange(points.flatMap((p) => [errorOf(p), ...band(p, 0) || []])) });
+}
+
+// One chart for each signal, since their coefficients have different units.
+function drawCoefficients() {
+  const signals = new Map();
+  run.keys.forEach((key, column) => {
+    const signal = key.replace(/_\d+$/, "");
+    signals.set(signal, [...signals.get(signal) || [], column]);
+  });
+  const add = (tag, className) => document.getElementById("coefficients")
+    .appendChild(Object.assign(document.createElement(tag), { className }));
+  for (const [signal, columns] of signals) {
+    const name = signal.slice("coef_".length);
+    add("h2", "").textContent = run.keys[columns[0]] === signal ? "Offset" : `Coefficients of ${name}`;
+    const legend = add("div", "legend");
+    const cells = (p) => columns.map((column) => (p.settled ? p.coefficients[column] : null));
+    draw(add("div", "chart"), legend, columns.map((column) => run.keys[column]), cells,
+      { strokeWidth: 1.5, valueRange: usualRange(points.flatMap(cells)) });
+  }
+}
+
+document.title = document.getElementById("title").textContent = run.title;
+document.getElementById("summary").textContent =
+  `${run.rows} rows${run.stride > 1 ? `, of which 1 in ${run.stride} is drawn` : ""}. ` +
+  `RMS error ${digits(run.rmse, 4)}, relative error ${digits(run.rpe, 3)}, ` +
+  `interval coverage ${digits(run.coverage, 3)}.`;
+drawFit();
+drawCoefficients();

@@ -1,0 +1,238 @@
+#include "layout.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+#include <tuple>
+
+#include "number_style.hpp"
+#include "text_input.hpp"
+
+namespace adaptd {
+namespace {
+
+/// Enough for the longest preamble of a logger and as many rows of data again.
+constexpr std::size_t rows_examined = 600;
+
+/// A tie goes to the earlier, which is the less likely to stand inside a cell.
+constexpr std::array delimiters{'\t', ';', '|', ',', ' '};
+
+using Rows = std::span<const HeadRow>;
+
+// Whatever stands above the data, the later half of the rows is data.
+Rows body_of(Rows rows) { return rows.subspan(rows.size() / 2); }
+
+std::size_t usual_width(Rows rows) {
+  std::map<std::size_t, std::size_t> counts;
+  for (const HeadRow& row : rows) ++counts[row.cells.size()];
+  std::pair<std::size_t, std::size_t> most;
+  for (const auto& [width, count] : counts) most = std::max(most, {count, width});
+  return most.second;
+}
+
+std::vector<ColumnKind> column_kinds(Rows body) {
+  std::vector<std::array<std::size_t, 4>> counts;
+  for (const HeadRow& row : body) {
+    counts.resize(std::max(counts.size(), row.cells.size()));
+    for (std::size_t column = 0; const std::string& cell : row.cells) {
+      if (!cell.empty()) ++counts[column][static_cast<std::size_t>(kind_of(cell))];
+      ++column;
+    }
+  }
+  std::vector<ColumnKind> kinds(counts.size());
+  std::ranges::transform(counts, kinds.begin(), [](const auto& count) {
+    return static_cast<ColumnKind>(std::ranges::max_element(count) - count.begin());
+  });
+  return kinds;
+}
+
+std::size_t names_found(const HeadRow& row, std::span<const std::string> names) {
+  return std::ranges::count_if(names, [&](const std::string& name) {
+    return !column_number(name) && !columns_named(row, name).empty();
+  });
+}
+
+/// How a row's cells agree with the kinds of their columns.
+struct Fit {
+  std::size_t numbers = 0;
+  std::size_t stamps = 0;
+  std::size_t misfits = 0;
+};
+
+Fit fit_of(const HeadRow& row, std::span<const ColumnKind> kinds) {
+  Fit fit;
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    const ColumnKind kind = kind_of(row.cells[column]);
+    const ColumnKind usual = column < kinds.size() ? kinds[column] : ColumnKind::blank;
+    if (kind == ColumnKind::blank || usual == ColumnKind::text) continue;
+    if (kind == ColumnKind::text) ++fit.misfits;
+    if (kind == ColumnKind::number && usual != ColumnKind::stamp) ++fit.numbers;
+    if (kind == ColumnKind::stamp) ++(usual == ColumnKind::number ? fit.misfits : fit.stamps);
+  }
+  return fit;
+}
+
+// The first row that is surely data, and then any doubtful ones that lead up to it.
+std::size_t first_data_row(Rows rows, std::span<const ColumnKind> kinds) {
+  const auto numeric = static_cast<std::size_t>(std::ranges::count(kinds, ColumnKind::number));
+  const auto is_clean = [&](const HeadRow& row) {
+    const Fit fit = fit_of(row, kinds);
+    return fit.misfits == 0 && 2 * fit.numbers > numeric;
+  };
+  const auto may_be_data = [&](const HeadRow& row) {
+    const Fit fit = fit_of(row, kinds);
+    if (row.cells[0].starts_with('#')) return false;
+    return (fit.stamps > 0 && (fit.misfits == 0 || kind_of(row.cells[0]) != ColumnKind::text)) ||
+           (fit.numbers > 0 && fit.numbers >= fit.misfits);
+  };
+  auto first = std::ranges::find_if(rows, is_clean);
+  if (first == rows.end()) first = std::ranges::find_if(rows, may_be_data);
+  while (first != rows.begin() && may_be_data(first[-1])) --first;
+  return first - rows.begin();
+}
+
+// Of the rows above the data, the one with the most of the names, and then the fullest. Among
+// equals it is the first, since units stand below names.
+const HeadRow* find_header(Rows above, std::span<const std::string> names,
+                           std::span<const ColumnKind> kinds) {
+  const HeadRow* header = nullptr;
+  std::tuple<std::size_t, std::size_t> best;
+  for (const HeadRow& row : above) {
+    std::size_t named = 0;
+    bool names_all = true;  // but the first column, which is often an index without a name
+    for (std::size_t column = 0; column < kinds.size(); ++column) {
+      if (kinds[column] == ColumnKind::blank) continue;
+      if (kind_of(row.at(column)) == ColumnKind::text) ++named;
+      if (row.at(column).empty() && column > 0) names_all = false;
+    }
+    const std::tuple merit{names_found(row, names), named};
+    if ((std::get<0>(merit) > 0 || (names_all && 2 * named >= row.cells.size())) && merit > best) {
+      best = merit;
+      header = &row;
+    }
+  }
+  return header;
+}
+
+Layout lay_out(std::string_view head, std::span<const std::string> names, char delimiter) {
+  std::vector<HeadRow> rows = split_head(head, delimiter, rows_examined);
+  Layout layout;
+  layout.delimiter = delimiter;
+  layout.kinds = column_kinds(body_of(rows));
+  std::size_t start = first_data_row(rows, layout.kinds);
+  if (const HeadRow* header = find_header(Rows(rows).first(start), names, layout.kinds)) {
+    layout.header = *header;
+  }
+  if (names_found(layout.header, names) == 0) {
+    // A header may pass for data, when most of its names are numbers or the data are mostly text.
+    const auto named =
+        std::ranges::find_if(rows, [&](auto& row) { return names_found(row, names); });
+    if (named != rows.end()) {
+      layout.header = *named;
+      start = std::max<std::size_t>(start, named - rows.begin() + 1);
+    }
+  }
+  const auto first = std::move_iterator(rows.begin());
+  layout.preamble.assign(first, first + static_cast<std::ptrdiff_t>(start));
+  layout.data.assign(first + static_cast<std::ptrdiff_t>(start), std::move_iterator(rows.end()));
+  layout.usual_width = usual_width(layout.data);
+  if (!layout.data.empty()) layout.kinds = column_kinds(layout.data);
+  // The mark of a comment before a header stands above no column.
+  if (delimiter == ' ' && layout.header.cells.size() == layout.usual_width + 1 &&
+      (layout.header.at(0) == "#" || layout.header.at(0) == "%")) {
+    layout.header.cells.erase(layout.header.cells.begin());
+  }
+  return layout;
+}
+
+// The right delimiter shows the names, gives several columns and cuts no number in two.
+auto merit_of(const Layout& layout, std::span<const std::string> names) {
+  std::size_t numeric_bytes = 0;
+  for (const HeadRow& row : body_of(layout.data)) {
+    for (const std::string& cell : row.cells)
+      numeric_bytes += looks_numeric(cell) ? cell.size() : 0;
+  }
+  const bool splits = layout.usual_width > 1 && numeric_bytes > 0;
+  const bool unmistakable = splits && layout.delimiter != ',' && layout.delimiter != ' ' &&
+                            layout.header.cells.size() >= layout.usual_width;
+  const bool matches_header = splits && layout.header.cells.size() == layout.usual_width;
+  const std::size_t rows = std::max<std::size_t>(body_of(layout.data).size(), 1);
+  return std::tuple{names_found(layout.header, names), unmistakable, matches_header, splits,
+                    static_cast<double>(numeric_bytes) / static_cast<double>(rows)};
+}
+
+std::string without_decoration(std::string_view name) {
+  while (name.starts_with('#') || name.starts_with('%')) name.remove_prefix(1);
+  if (name.ends_with(')') || name.ends_with(']')) name = name.substr(0, name.find_last_of("(["));
+  return folded(name);
+}
+
+}  // namespace
+
+ColumnKind kind_of(std::string_view cell) {
+  if (cell.empty()) return ColumnKind::blank;
+  if (looks_numeric(cell)) return ColumnKind::number;
+  const auto digits = std::ranges::count_if(cell, [](unsigned char c) { return std::isdigit(c); });
+  const auto letters = std::ranges::count_if(cell, [](unsigned char c) { return std::isalpha(c); });
+  const bool stamp = digits >= 3 && digits > letters && cell.find_first_of(":/-.") != cell.npos &&
+                     (std::isdigit(static_cast<unsigned char>(cell[0])) != 0 || digits >= 8);
+  return stamp ? ColumnKind::stamp : ColumnKind::text;
+}
+
+std::vector<std::string_view> Layout::cells_of(std::size_t column) const {
+  std::vector<std::string_view> cells(data.size());
+  std::ranges::transform(data, cells.begin(), [&](const HeadRow& row) { return row.at(column); });
+  return cells;
+}
+
+std::vector<HeadRow> split_head(std::string_view head, char delimiter, std::size_t most_rows) {
+  std::vector<HeadRow> rows;
+  RowSplitter splitter(delimiter);
+  for (std::uint64_t line = 1, first_line = 1; !head.empty() && rows.size() < most_rows; ++line) {
+    const std::size_t length = line_length(head);
+    const std::string_view text = length > 0 ? head.substr(0, length) : head;
+    head.remove_prefix(text.size());
+    if (!splitter.feed(text)) continue;
+    const Cells& cells = splitter.cells();
+    if (!cells.empty()) rows.push_back({first_line, {cells.begin(), cells.end()}});
+    first_line = line + 1;
+  }
+  return rows;
+}
+
+std::vector<std::size_t> columns_named(const HeadRow& header, std::string_view name) {
+  std::vector<std::size_t> found;
+  const auto search = [&](auto form_of, std::string_view wanted) {
+    for (std::size_t column = 0; column < header.cells.size(); ++column) {
+      if (form_of(header.cells[column]) == wanted) found.push_back(column);
+    }
+    return !found.empty();
+  };
+  if (!search(trimmed, trimmed(name)) && !search(folded, folded(name))) {
+    search(without_decoration, folded(name));
+  }
+  return found;
+}
+
+std::optional<std::size_t> column_number(std::string_view text) {
+  std::size_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size() || number == 0) return {};
+  return number - 1;
+}
+
+Layout find_layout(std::string_view head, std::span<const std::string> names,
+                   std::optional<char> delimiter) {
+  if (delimiter) return lay_out(head, names, *delimiter);
+  std::optional<Layout> best;
+  for (const char candidate : delimiters) {
+    // All that do not occur read the log as one column, which the first has tried.
+    if (best && head.find(candidate) == std::string_view::npos) continue;
+    Layout layout = lay_out(head, names, candidate);
+    if (!best || merit_of(layout, names) > merit_of(*best, names)) best = std::move(layout);
+  }
+  return *best;
+}
+
+}  // namespace adaptd

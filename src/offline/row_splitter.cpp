@@ -1,0 +1,89 @@
+#include "row_splitter.hpp"
+
+#include <csv.h>
+
+#include <algorithm>
+#include <cctype>
+#include <new>
+
+namespace adaptd {
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\0'; };
+  while (!text.empty() && (is_blank(text.front()) || text.starts_with(no_break_space))) {
+    text.remove_prefix(is_blank(text.front()) ? 1 : no_break_space.size());
+  }
+  while (!text.empty() && (is_blank(text.back()) || text.ends_with(no_break_space))) {
+    text.remove_suffix(is_blank(text.back()) ? 1 : no_break_space.size());
+  }
+  return text;
+}
+
+std::string folded(std::string_view name) {
+  std::string result;
+  for (name = trimmed(name); !name.empty();) {
+    const std::string_view rest = trimmed(name);
+    if (rest.size() < name.size()) result += ' ';
+    result += static_cast<char>(std::tolower(static_cast<unsigned char>(rest.front())));
+    name = rest.substr(1);
+  }
+  return result;
+}
+
+RowSplitter::RowSplitter(char delimiter)
+    : parser_(std::make_unique<csv_parser>()), by_spaces_(delimiter == ' ') {
+  csv_init(parser_.get(), CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
+  csv_set_delim(parser_.get(), delimiter);
+  // The default step of 128 bytes would make a long cell take quadratic time.
+  csv_set_blk_size(parser_.get(), 65'536);
+}
+
+RowSplitter::~RowSplitter() { csv_free(parser_.get()); }
+
+bool RowSplitter::feed(std::string_view line) {
+  if (ended_) {
+    ended_ = false;
+    bytes_ = 0;
+    ends_.clear();
+  }
+  bytes_ += line.size();
+  if (text_.size() <= bytes_) text_.resize(2 * bytes_ + 1);
+  if (by_spaces_) {
+    std::ranges::replace(spaced_.assign(line), '\t', ' ');
+    line = spaced_;
+  }
+  if (line.ends_with("\r\n")) line.remove_suffix(1);
+  parse(line);
+  if (!line.ends_with('\n') && !line.ends_with('\r')) parse("\n");
+  if (!ended_) return false;
+
+  cells_.clear();
+  for (std::size_t start = 0; const std::size_t end : ends_) {
+    cells_.push_back(trimmed({text_.data() + start, end - start}));
+    start = end;
+  }
+  while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+  return true;
+}
+
+void RowSplitter::parse(std::string_view text) {
+  const auto on_cell = [](void* cell, std::size_t size, void* self) {
+    static_cast<RowSplitter*>(self)->take_cell(static_cast<const char*>(cell), size);
+  };
+  const auto on_row = [](int /*end*/, void* self) {
+    static_cast<RowSplitter*>(self)->ended_ = true;
+  };
+  if (csv_parse(parser_.get(), text.data(), text.size(), on_cell, on_row, this) != text.size()) {
+    throw std::bad_alloc();
+  }
+}
+
+void RowSplitter::take_cell(const char* cell, std::size_t size) {
+  if (cell == nullptr && by_spaces_) return;
+  const std::size_t start = ends_.empty() ? 0 : ends_.back();
+  std::copy_n(cell, size, text_.data() + start);
+  ends_.push_back(start + size);
+}
+
+}  // namespace adaptd

@@ -1,0 +1,55 @@
+// Splits lines into cells with libcsv.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct csv_parser;
+
+namespace adaptd {
+
+/// Without their quotes and padding.
+using Cells = std::vector<std::string_view>;
+
+/// Cuts off spaces, tabs and no-break spaces.
+std::string_view trimmed(std::string_view text);
+
+/// Trimmed, in lower case, and with any run of spaces as one: how names are compared.
+std::string folded(std::string_view name);
+
+inline std::string_view cell_at(const Cells& cells, std::size_t column) {
+  return column < cells.size() ? cells[column] : std::string_view();
+}
+
+class RowSplitter {
+ public:
+  /// A space stands for any run of spaces and tabs.
+  explicit RowSplitter(char delimiter);
+  RowSplitter(const RowSplitter&) = delete;
+  ~RowSplitter();
+
+  /// Takes one line. Returns false if the row goes on in the next, inside a quoted cell.
+  bool feed(std::string_view line);
+
+  /// Of the row just ended, without the blank ones at its end. Valid until the next `feed`.
+  const Cells& cells() const { return cells_; }
+  /// Of a row that is still open.
+  std::size_t bytes() const { return ended_ ? 0 : bytes_; }
+
+ private:
+  void parse(std::string_view text);
+  void take_cell(const char* cell, std::size_t size);
+
+  std::unique_ptr<csv_parser> parser_;
+  bool by_spaces_;
+  bool ended_ = true;
+  std::size_t bytes_ = 0;
+  std::string spaced_;
+  std::vector<char> text_;  ///< the row's cells, end to end
+  std::vector<std::size_t> ends_;
+  Cells cells_;
+};
+
+}  // namespace adaptd

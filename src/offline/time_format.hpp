@@ -1,0 +1,37 @@
+// Reads a log's times. One without a zone counts as UTC.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "adaptd/base/value.hpp"
+
+namespace adaptd {
+
+class TimeFormat {
+ public:
+  /// `format` is that of strptime, or the unit of a number: ns, us, ms, s, m, h or d.
+  static TimeFormat given(const std::string& format);
+
+  /// The usual formats that read the most of these cells. Several, if they differ in meaning.
+  static std::vector<TimeFormat> fitting(std::span<const std::string> cells);
+
+  /// A time of day without a date is taken to lie within twelve hours of `previous`.
+  std::optional<Nanoseconds> read(std::string_view cell, std::optional<Nanoseconds> previous) const;
+
+  /// What to pass as --time-format.
+  const std::string& pattern() const { return pattern_; }
+
+ private:
+  TimeFormat(std::string pattern, Nanoseconds unit) : pattern_(std::move(pattern)), unit_(unit) {}
+
+  std::optional<Nanoseconds> read_count(std::string_view cell) const;
+
+  std::string pattern_;  ///< any usual time of day and zone may follow what it matches
+  Nanoseconds unit_;     ///< 0 if the times are not numbers
+};
+
+}  // namespace adaptd
