@@ -36,15 +36,13 @@ bool drifted(const Snapshot& snapshot) {
 }
 
 bool changed(const Snapshot& snapshot, Nanoseconds now) {
-  return std::ranges::any_of(snapshot.events, [now](const Event& event) {
-    return event.kind == Event::Kind::change && now - event.time < change_shown_for;
-  });
+  return snapshot.last_change > 0 && now - snapshot.last_change < change_shown_for;
 }
 
 }  // namespace
 
-Nanoseconds sample_interval(const Snapshot& /*snapshot*/, const ChannelSpec& spec) {
-  return spec.period;
+Nanoseconds sample_interval(const Snapshot& snapshot, const ChannelSpec& spec) {
+  return std::max(spec.period, snapshot.usual_interval);
 }
 
 Health health(const Snapshot& snapshot, const ChannelSpec& spec, Nanoseconds now) {

@@ -14,10 +14,6 @@ constexpr std::array event_names{"outlier", "change", "structure"};
 
 Json unix_time(Nanoseconds time) { return time > 0 ? in_seconds(time) : absent; }
 
-std::string coefficient_key(const Term& term, const SignalNames& names) {
-  return "coef_" + coefficient_name(term, names);
-}
-
 Json gains_json(std::span<const Gain> gains, const SignalNames& names) {
   Json json = Json::object();
   for (std::size_t input = 0; input < gains.size(); ++input) {
@@ -37,11 +33,11 @@ void add_baselines(Json& gains, const Snapshot& snapshot) {
 }
 
 Json dynamics_json(const ArxModel& model, int input, const TimeScale& scale) {
-  Dynamics found = dynamics(model, input);
-  for (double& time_constant : found.time_constants) time_constant *= scale.step;
+  Dynamics found = dynamics(model, input, scale.decimate);
+  for (double& time_constant : found.time_constants) time_constant *= scale.sample;
   Json json;
   json["time_constants"] = found.time_constants;
-  json["dead_time"] = found.dead_time * scale.step;
+  json["dead_time"] = found.dead_time * scale.sample;
   json["step_response"] =
       step_response(model, input, std::min(found.settling_steps, max_response_steps));
   return json;
@@ -93,19 +89,6 @@ Json events_json(std::span<const Event> events) {
   return json;
 }
 
-Json pid_json(const PidAdvice& pid, const TimeScale& scale) {
-  Json json;
-  json["gain"] = pid.gain;
-  json["reset"] = pid.reset * scale.sample;
-  json["rate"] = pid.rate * scale.sample;
-  json["gain_margin"] = pid.gain_margin;
-  json["phase_margin"] = pid.phase_margin;
-  json["process_gain"] = pid.process_gain;
-  json["time_constant"] = pid.time_constant * scale.sample;
-  json["dead_time"] = pid.dead_time * scale.sample;
-  return json;
-}
-
 Json control_json(const ControlState& state, const ControlSpec& spec, const TimeScale& scale) {
   Json json;
   json["input"] = spec.input;
@@ -132,7 +115,11 @@ std::string to_text(const Json& json, int indent) {
 
 TimeScale time_scale(const ChannelSpec& spec) {
   const double sample = spec.period > 0 ? in_seconds(spec.period) : 1;
-  return {spec.period > 0 ? "seconds" : "samples", sample, sample * spec.decimate};
+  return {spec.period > 0 ? "seconds" : "samples", sample, spec.decimate};
+}
+
+std::string coefficient_key(const Term& term, const SignalNames& names) {
+  return "coef_" + coefficient_name(term, names);
 }
 
 Json by_coefficient(std::span<const double> values, const Structure& structure,
@@ -162,7 +149,7 @@ Json process_json(const ArxModel& model, std::span<const Gain> gains, const Sign
   Json json;
   json["gain"] = gains_json(gains, names);
   json["time_unit"] = scale.unit;
-  json["step"] = scale.step;
+  json["step"] = scale.step();
   json["dynamics"] = Json::object();
   json["poles"] = Json::array();
   if (model.coefficients.empty()) return json;
@@ -174,6 +161,19 @@ Json process_json(const ArxModel& model, std::span<const Gain> gains, const Sign
     entry["re"] = pole.real();
     entry["im"] = pole.imag();
   }
+  return json;
+}
+
+Json pid_json(const PidAdvice& pid, const TimeScale& scale) {
+  Json json;
+  json["gain"] = pid.gain;
+  json["reset"] = pid.reset * scale.sample;
+  json["rate"] = pid.rate * scale.sample;
+  json["gain_margin"] = pid.gain_margin;
+  json["phase_margin"] = pid.phase_margin;
+  json["process_gain"] = pid.process_gain;
+  json["time_constant"] = pid.time_constant * scale.sample;
+  json["dead_time"] = pid.dead_time * scale.sample;
   return json;
 }
 

@@ -20,12 +20,18 @@ std::string to_text(const Json& json, int indent = -1);
 struct TimeScale {
   const char* unit = "samples";
   double sample = 1;
-  double step = 1;  ///< of the model
+  int decimate = 1;
+
+  /// Of the model.
+  double step() const { return sample * decimate; }
 };
 
 TimeScale time_scale(const ChannelSpec& spec);
 
-/// One value for each coefficient, keyed as in replies: {"coef_y_1": 0.92}. None gives {}.
+/// As in replies: "coef_y_1".
+std::string coefficient_key(const Term& term, const SignalNames& names);
+
+/// One value for each coefficient, under its key. No values give {}.
 Json by_coefficient(std::span<const double> values, const Structure& structure,
                     const SignalNames& names);
 
@@ -35,6 +41,8 @@ Json structure_json(const Structure& structure);
 /// {gain, time_unit, step, dynamics, poles}, where `gain` and `dynamics` are keyed by input.
 Json process_json(const ArxModel& model, std::span<const Gain> gains, const SignalNames& names,
                   const TimeScale& scale);
+
+Json pid_json(const PidAdvice& pid, const TimeScale& scale);
 
 /// The keys of a channel's row in a list: cheap enough to make for thousands.
 Json summary_json(const Snapshot& snapshot, const ChannelSpec& spec);

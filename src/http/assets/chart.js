@@ -1,0 +1,140 @@
+// Charts on dygraphs, which writes its labels as HTML and so is given none of the user's.
+//
+// A chart is described by {title, size, x, series, marks, isTime, range, onZoom}. A series is
+// {label, colour, values, style}, with a number, [low, middle, high] or null for each x. A mark is
+// {x, y, label, colour}: a dot, or without y a vertical rule.
+import {h, patch, userText} from './dom.js';
+import {number} from './format.js';
+
+const dashes = [5, 3];
+
+const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+
+const asBand = (value) => value === null || Array.isArray(value) ? value : [value, value, value];
+
+// Twelve digits hide the rounding noise of a tick's position and still tell ticks apart.
+function tickLabel(value) {
+  const tick = Number(value.toPrecision(12));
+  return tick !== 0 && Math.abs(tick) < 1e-4 ? tick.toExponential() : String(tick);
+}
+
+function xAxis(isTime) {
+  return isTime ?
+    {ticker: Dygraph.dateTicker, axisLabelFormatter: Dygraph.dateAxisLabelFormatter} :
+    {ticker: Dygraph.numericTicks, axisLabelFormatter: tickLabel};
+}
+
+class Chart {
+  constructor(size) {
+    this.caption = h('figcaption', {});
+    this.plot = h('div', {class: `plot ${size || ''}`});
+    this.figure = h('figure', {}, this.caption, this.plot);
+    this.graph = null;
+    this.pointedRow = null;
+  }
+
+  fixedOptions() {
+    const point = (row) => {
+      this.pointedRow = row;
+      this.showCaption();
+    };
+    return {
+      customBars: true,
+      fillAlpha: 0.18,
+      legend: 'never',
+      yRangePad: 6,
+      rightGap: 12,
+      highlightCallback: (event, x, points, row) => point(row),
+      unhighlightCallback: () => point(null),
+      underlayCallback: (canvas, area, graph) => this.drawMarks(canvas, area, graph),
+      zoomCallback: (from, to) => {
+        if (this.content.onZoom) this.content.onZoom(this.graph.isZoomed('x') ? [from, to] : null);
+      },
+    };
+  }
+
+  draw(content) {
+    this.content = content;
+    const {x, series, isTime, range} = content;
+    const rows = x.map((at, row) => [at, ...series.map(({values}) => asBand(values[row]))]);
+    const options = {
+      labels: ['x', ...series.map((line, index) => `s${index}`)],
+      colors: series.map((line) => colour(line.colour)),
+      series: Object.fromEntries(series.map(({style}, index) => [`s${index}`, {
+        strokeWidth: 1.3,
+        stepPlot: style === 'steps',
+        connectSeparatedPoints: style === 'steps',
+        strokePattern: style === 'dashed' ? dashes : null,
+      }])),
+      gridLineColor: colour('line'),
+      axisLineColor: colour('line'),
+      axes: {
+        x: {...xAxis(isTime), drawGrid: false, pixelsPerLabel: 80},
+        y: {axisLabelFormatter: tickLabel, axisLabelWidth: 52, pixelsPerLabel: 26},
+      },
+      ...(content.onZoom && {dateWindow: range}),
+    };
+    if (this.graph) {
+      this.graph.updateOptions({...options, file: rows});
+    } else {
+      this.graph = new Dygraph(this.plot, rows, {...this.fixedOptions(), ...options});
+    }
+    this.figure.dataset.end = x[x.length - 1];
+    this.showCaption();
+  }
+
+  // The legend, with the values under the pointer.
+  showCaption() {
+    const {title, series, marks = []} = this.content;
+    const key = (label, ...classes) => h('span', {class: ['key', ...classes].join(' ')}, label);
+    const reading = ({values}) => {
+      const band = asBand(values[this.pointedRow] === undefined ? null : values[this.pointedRow]);
+      return band && ` ${number(band[1], 5)}`;
+    };
+    const markKinds = new Map(marks.map((mark) => [mark.label, mark]));
+    patch(this.caption, h('b', {}, userText(title)),
+        series.map((line) =>
+          line.label ? key([line.label, reading(line)], line.colour, line.style) : reading(line)),
+        [...markKinds.values()].map((mark) =>
+          key(mark.label, mark.colour, 'y' in mark ? 'dot' : 'rule')));
+  }
+
+  drawMarks(canvas, area, graph) {
+    for (const mark of this.content.marks || []) {
+      const x = graph.toDomXCoord(mark.x);
+      canvas.fillStyle = colour(mark.colour);
+      canvas.beginPath();
+      if ('y' in mark) {
+        canvas.arc(x, graph.toDomYCoord(mark.y), 4, 0, 2 * Math.PI);
+      } else {
+        canvas.rect(x - 0.75, area.y, 1.5, area.h);
+      }
+      canvas.fill();
+    }
+  }
+
+  destroy() {
+    if (this.graph) this.graph.destroy();
+    this.figure.remove();
+  }
+}
+
+// The charts in one container. They are made anew only when their titles change.
+export class Charts {
+  constructor(container) {
+    this.container = container;
+    this.charts = [];
+    this.titles = '';
+  }
+
+  draw(contents) {
+    const titles = JSON.stringify(contents.map(({title}) => title));
+    if (titles !== this.titles) {
+      this.charts.forEach((chart) => chart.destroy());
+      this.charts = contents.map(({size}) => new Chart(size));
+      this.container.append(...this.charts.map(({figure}) => figure));
+      this.titles = titles;
+    }
+    contents.forEach((content, index) => this.charts[index].draw(content));
+  }
+}

@@ -1,0 +1,115 @@
+// What a channel's charts show, from the API's answers.
+
+const inputsPlotted = 8;
+
+const band = (middle, halfWidth) =>
+  middle === null ? null : [middle - (halfWidth || 0), middle, middle + (halfWidth || 0)];
+
+const anyKnown = (values) => values.some((value) => value !== null);
+
+// Samples stand at their times, unless they came in bursts without timestamps: then at their
+// numbers.
+export function chooseAxis({time}) {
+  const intervals = time.slice(1).map((at, row) => at - time[row]).sort((a, b) => a - b);
+  const usual = intervals[Math.floor(intervals.length / 2)];
+  const mean = (time[time.length - 1] - time[0]) / intervals.length;
+  const isTime = intervals[0] >= 0 && usual >= 1e-3 && usual > mean / 100;
+  return {
+    isTime,
+    sample: isTime ? 1000 * usual : 1,
+    of: (track) => isTime ? track.time.map((seconds) => 1000 * seconds) : track.n,
+  };
+}
+
+function eventMarks(channel, samples, x) {
+  const looks = {
+    change: {label: 'change', colour: 'amber'},
+    structure: {label: 'new structure', colour: 'muted'},
+  };
+  return channel.events
+      .filter(({kind, n}) => kind in looks && samples.n.includes(n))
+      .map(({kind, n}) => ({...looks[kind], x: x[samples.n.indexOf(n)]}));
+}
+
+function outlierMarks(samples, x, values) {
+  return x.map((at, row) => ({x: at, y: values[row], label: 'outlier', colour: 'red'}))
+      .filter((mark, row) => samples.status[row] === 'outlier' && mark.y !== null);
+}
+
+export function signalPlots(channel, samples, forecast, axis) {
+  if (samples.n.length < 2) return [];
+  const past = axis.of(samples);
+  const ahead = forecast.filter(({mean}) => mean !== null);
+  const step = axis.sample * channel.decimate;
+  const x = [...past, ...ahead.map((point) => past[past.length - 1] + point.step * step)];
+  const line = (label, colour, values, style) =>
+    ({label, colour, style, values: [...values, ...ahead.map(() => null)]});
+  const events = eventMarks(channel, samples, x);
+  const errors = samples.output.map((value, row) =>
+    value === null || samples.pred[row] === null ? null : value - samples.pred[row]);
+
+  const output = [
+    line('predicted', 'blue', samples.pred.map((pred, row) => band(pred, samples.spread[row]))),
+    line('measured', 'text', samples.output),
+    anyKnown(samples.setpoint) && line('setpoint', 'green', samples.setpoint, 'steps'),
+    {
+      label: 'forecast, inputs held',
+      colour: 'violet',
+      style: 'dashed',
+      values: [...past.map(() => null), ...ahead.map(({lo, mean, hi}) => [lo, mean, hi])],
+    },
+  ];
+  const error = [
+    line('95 % interval', 'blue', samples.spread.map((spread) => spread && band(0, spread))),
+    line('error', 'text', errors),
+  ];
+  const input = ([name, values]) => ({
+    title: name,
+    series: [
+      line('input', 'text', values, 'steps'),
+      channel.control && channel.control.input === name && anyKnown(samples.advice) &&
+          line('advice', 'violet', samples.advice, 'steps'),
+    ].filter(Boolean),
+  });
+  return [
+    {
+      title: channel.output,
+      size: 'tall',
+      series: output.filter(Boolean),
+      marks: [...outlierMarks(samples, x, samples.output), ...events],
+    },
+    ...Object.entries(samples.inputs).slice(0, inputsPlotted).map(input),
+    {title: 'measured − predicted', series: error, marks: outlierMarks(samples, x, errors)},
+  ].map((plot) => ({...plot, x}));
+}
+
+// The gains, and the coefficients of the present structure.
+export function estimatePlots(channel, history, axis) {
+  const plot = (title, track, baseline = null) => track && track.n.length > 1 && {
+    title,
+    x: axis.of(track),
+    series: [
+      {colour: 'blue', values: track.value.map((v, row) => band(v, 2 * track.stddev[row]))},
+      baseline !== null &&
+          {label: 'baseline', colour: 'muted', style: 'dashed', values: track.n.map(() => baseline)},
+    ].filter(Boolean),
+  };
+  const gains = new Map(Object.entries(history.gain));
+  return [
+    ...Object.entries(channel.gain).map(([input, {baseline}]) =>
+      plot(`gain of ${input}`, gains.get(input), baseline)),
+    ...Object.keys(channel.coefficients).map((name) => plot(name, history.coefficients[name])),
+  ].filter(Boolean);
+}
+
+export function responsePlots(channel) {
+  return Object.entries(channel.dynamics)
+      .filter(([, {step_response: response}]) => response.length > 1 && response.some(Boolean))
+      .slice(0, inputsPlotted)
+      .map(([input, {step_response: response}]) => ({
+        title: `${input} → ${channel.output}`,
+        size: 'medium',
+        x: response.map((value, step) => step * channel.step),
+        series: [{label: `over ${channel.time_unit}`, colour: 'blue', values: response}],
+      }));
+}

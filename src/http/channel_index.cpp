@@ -1,0 +1,73 @@
+#include "adaptd/http/channel_index.hpp"
+
+#include <algorithm>
+
+#include "adaptd/http/message.hpp"
+#include "adaptd/http/reading.hpp"
+
+namespace adaptd::http {
+namespace {
+
+constexpr int lifetime_in_surveys = 10;
+constexpr std::size_t always_fresh_channels = 1000;  // a survey of these takes milliseconds
+
+/// Of the determined gains from their baselines, as a share of those.
+double largest_drift(const Snapshot& snapshot) {
+  double largest = absent;
+  for (std::size_t i = 0; i < std::min(snapshot.gains.size(), snapshot.baseline.size()); ++i) {
+    if (!snapshot.gains[i].determined) continue;
+    largest = std::fmax(largest, std::abs(snapshot.gains[i].value / snapshot.baseline[i] - 1));
+  }
+  return largest;
+}
+
+}  // namespace
+
+void ChannelIndex::survey() {
+  const auto start = std::chrono::steady_clock::now();
+  rows_.clear();
+  Reading reading;
+  for (const ChannelHandle& entry : server_.channels()) {
+    if (!read_briefly(*entry, reading)) continue;
+    const Snapshot& snapshot = reading.snapshot;
+    // In the order of `sort_keys`. The channels come by name.
+    rows_.push_back({entry,
+                     lower_case(entry->name()),
+                     reading.health,
+                     {static_cast<double>(rows_.size()), static_cast<double>(reading.health),
+                      static_cast<double>(snapshot.last.n), in_seconds(snapshot.last_arrival),
+                      snapshot.error_rms, snapshot.coverage, largest_drift(snapshot),
+                      static_cast<double>(snapshot.counts.changes)}});
+  }
+  const auto end = std::chrono::steady_clock::now();
+  fresh_until_ = end + lifetime_in_surveys * (end - start);
+}
+
+Page ChannelIndex::select(const Selection& selection) {
+  if (rows_.size() <= always_fresh_channels || std::chrono::steady_clock::now() > fresh_until_) {
+    survey();
+  }
+  Page page;
+  const std::string search = lower_case(selection.search);
+  std::vector<std::pair<double, const Row*>> matches;
+  for (const Row& row : rows_) {
+    ++page.by_health[static_cast<std::size_t>(row.health)];
+    if (selection.health.value_or(row.health) != row.health) continue;
+    if (row.folded_name.find(search) == std::string::npos) continue;
+    const double key = row.keys[selection.sort_key] * (selection.descending ? -1 : 1);
+    matches.emplace_back(known(key) ? key : std::numeric_limits<double>::infinity(), &row);
+  }
+  page.total = rows_.size();
+  page.matched = matches.size();
+
+  const auto first = matches.begin() + std::min(selection.offset, matches.size());
+  const auto last = matches.begin() + std::min(selection.offset + selection.limit, matches.size());
+  std::nth_element(matches.begin(), first, matches.end());
+  std::partial_sort(first, last, matches.end());
+  for (auto match = first; match != last; ++match) {
+    if (ChannelHandle entry = match->second->entry.lock()) page.channels.push_back(entry);
+  }
+  return page;
+}
+
+}  // namespace adaptd::http
