@@ -1,0 +1,343 @@
+openapi: 3.1.0
+info:
+  title: adaptd
+  version: "1"
+  license: {name: MIT}
+  description: >-
+    Shows and steers the channels of a running daemon. Every listed key is always there, and a value
+    that is not known is null. Points in time are seconds since the Unix epoch. Durations are in
+    `time_unit`: seconds if the channel has a `period`, and else samples.
+servers:
+  - url: /api/v1
+
+paths:
+  /status:
+    get:
+      operationId: status
+      summary: The daemon's version, totals and listeners
+      responses:
+        "200":
+          description: The daemon
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /channels:
+    get:
+      operationId: listChannels
+      summary: One page of the channels
+      parameters:
+        - {name: search, in: query, description: A part of the name, schema: {type: string}}
+        - {name: health, in: query, schema: {$ref: "#/components/schemas/Health"}}
+        - name: sort
+          in: query
+          description: Channels that lack the value come last, and ties stand by name.
+          schema:
+            enum: [name, health, "n", last_sample_time, error_rms, coverage, drift, changes]
+            default: name
+        - {name: order, in: query, schema: {enum: [asc, desc], default: asc}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 1000, default: 100}}
+      responses:
+        "200":
+          description: The page
+          content: {application/json: {schema: {$ref: "#/components/schemas/Page"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /channels/{name}:
+    parameters: [$ref: "#/components/parameters/Name"]
+    get:
+      operationId: showChannel
+      summary: All that is known of a channel
+      responses: &channel
+        "200":
+          description: The channel
+          content: {application/json: {schema: {$ref: "#/components/schemas/Channel"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: removeChannel
+      summary: Remove the channel and its saved state; its next sample makes it anew
+      security: &token [{token: []}, {}]
+      responses:
+        "200":
+          description: It is removed
+          content:
+            application/json:
+              schema: {type: object, required: [removed], properties: {removed: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /channels/{name}/forecast:
+    parameters: [$ref: "#/components/parameters/Name"]
+    get:
+      operationId: forecast
+      summary: The output some model steps ahead with the inputs held, and its 95 % interval
+      parameters:
+        - {name: steps, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}}
+      responses:
+        "200":
+          description: The forecast
+          content: {application/json: {schema: {$ref: "#/components/schemas/Forecast"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /channels/{name}/history:
+    parameters: [$ref: "#/components/parameters/Name"]
+    get:
+      operationId: history
+      summary: Recent samples and estimates; a channel that was not recorded is from now on
+      parameters:
+        - {name: last, in: query, description: At most so many samples, schema: {type: integer}}
+      responses:
+        "200":
+          description: The history, oldest first
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /channels/{name}/freeze:
+    parameters: [$ref: "#/components/parameters/Name"]
+    post: {operationId: freeze, summary: Stop learning, security: *token, responses: *channel}
+
+  /channels/{name}/resume:
+    parameters: [$ref: "#/components/parameters/Name"]
+    post: {operationId: resume, summary: Learn again, security: *token, responses: *channel}
+
+  /channels/{name}/reset:
+    parameters: [$ref: "#/components/parameters/Name"]
+    post: {operationId: reset, summary: Forget the model, security: *token, responses: *channel}
+
+  /channels/{name}/baseline:
+    parameters: [$ref: "#/components/parameters/Name"]
+    post:
+      operationId: baseline
+      summary: Keep the determined gains as the reference for drift; 409 if none is determined
+      security: *token
+      responses: *channel
+
+  /channels/{name}/mode:
+    parameters: [$ref: "#/components/parameters/Name"]
+    post:
+      operationId: mode
+      summary: Set the control mode, from the body or the query; 409 without a `control` section
+      security: *token
+      parameters:
+        - {name: mode, in: query, schema: {$ref: "#/components/schemas/Mode"}}
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {mode: {$ref: "#/components/schemas/Mode"}}}
+      responses: *channel
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: The content of `http.token_file`}
+
+  parameters:
+    Name: {name: name, in: path, required: true, schema: {type: string}}
+
+  responses:
+    Error:
+      description: >-
+        400 a wrong parameter, 401 no or a wrong token, 403 not allowed, 404 no such channel, 405 a
+        wrong method, 409 not possible for this channel, 413 and 431 too large
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string}}}
+
+  schemas:
+    Value: &value {type: [number, "null"]}
+    Values: &values {type: array, items: *value}
+    Count: &count {type: integer, minimum: 0}
+    Mode: {enum: [advise, auto]}
+    TimeUnit: &unit {enum: [seconds, samples]}
+    Health:
+      description: The first that applies
+      enum: [fallback, silent, drifted, changed, unreliable, frozen, warming, ok]
+    SampleStatus:
+      enum: [ok, warming, outlier, gap, missing, duplicate, late, incomplete, frozen]
+    ByCoefficient: &by_coefficient
+      description: Keyed as in replies, such as `coef_y_1`; empty while nothing is known
+      type: object
+      additionalProperties: *value
+
+    Status:
+      type: object
+      properties:
+        version: {type: string}
+        time: {type: number}
+        channels: *count
+        samples: *count
+        rejected: *count
+        token_required: {type: boolean}
+        listeners:
+          type: array
+          items:
+            type: object
+            properties:
+              transport: {enum: [udp, tcp]}
+              port: *count
+              format: {enum: [line, raw]}
+              answered: {type: boolean}
+
+    Page:
+      type: object
+      properties:
+        total: *count
+        matched: *count
+        offset: *count
+        limit: *count
+        health:
+          description: How many of all the channels have each health
+          type: object
+          additionalProperties: *count
+        channels: {type: array, items: {$ref: "#/components/schemas/Summary"}}
+
+    Summary:
+      type: object
+      properties:
+        name: {type: string}
+        health: {$ref: "#/components/schemas/Health"}
+        "n": *count
+        status: {$ref: "#/components/schemas/SampleStatus"}
+        frozen: {type: boolean}
+        last_sample_time: *value
+        next: *value
+        noise: *value
+        error_rms: *value
+        coverage: *value
+        mode: {enum: [advise, probe, auto, fallback, null]}
+        counts:
+          type: object
+          properties:
+            outliers: *count
+            changes: *count
+            gaps: *count
+            lost: *count
+            duplicates: *count
+            late: *count
+            missing: *count
+            restarts: *count
+        gain:
+          description: The steady-state gain of each input
+          type: object
+          additionalProperties:
+            type: object
+            properties: {value: *value, stddev: *value, determined: {type: boolean}, baseline: *value}
+
+    Channel:
+      allOf:
+        - $ref: "#/components/schemas/Summary"
+        - $ref: "#/components/schemas/Details"
+
+    Details:
+      type: object
+      properties:
+        output: {type: string}
+        inputs: {type: array, items: {type: string}}
+        method: {type: string}
+        decimate: *count
+        suggested_decimate: {type: [integer, "null"]}
+        pred: *value
+        spread: *value
+        lo: *value
+        hi: *value
+        structure:
+          type: object
+          properties:
+            na: *count
+            nb: {type: array, items: *count}
+            nk: {type: array, items: *count}
+            nc: *count
+            offset: {type: boolean}
+        coefficients: *by_coefficient
+        stddev: *by_coefficient
+        lower: *by_coefficient
+        upper: *by_coefficient
+        undetermined:
+          description: The coefficients that the data cannot tell
+          type: array
+          items: {type: string}
+        memory: *value
+        hypotheses:
+          type: array
+          items: {type: object, properties: {name: {type: string}, weight: *value}}
+        time_unit: *unit
+        step: {type: number, description: The duration of one model step}
+        dynamics:
+          description: For each input
+          type: object
+          additionalProperties:
+            type: object
+            properties: {time_constants: *values, dead_time: *value, step_response: *values}
+        poles:
+          description: Slowest first
+          type: array
+          items: {type: object, properties: {re: *value, im: *value}}
+        events:
+          description: The latest few, oldest first
+          type: array
+          items:
+            type: object
+            properties: {kind: {enum: [outlier, change, structure]}, "n": *count, time: *value}
+        control: {$ref: "#/components/schemas/Control"}
+
+    Control:
+      type: [object, "null"]
+      properties:
+        input: {type: string}
+        min: *value
+        max: *value
+        mode: {$ref: "#/components/schemas/Mode"}
+        phase: {enum: [advise, probe, auto, fallback]}
+        reason: {type: string}
+        tracking: {type: boolean}
+        setpoint: *value
+        readback: *value
+        move: *value
+        advice: *value
+        fallbacks: *count
+        pid:
+          description: Settings for u = gain (e + integral(e) / reset + rate de/dt)
+          type: [object, "null"]
+          properties:
+            gain: *value
+            reset: *value
+            rate: *value
+            gain_margin: *value
+            phase_margin: *value
+            process_gain: *value
+            time_constant: *value
+            dead_time: *value
+
+    Forecast:
+      type: object
+      properties:
+        time_unit: *unit
+        step: {type: number}
+        forecast:
+          type: array
+          items: {type: object, properties: {step: *count, mean: *value, lo: *value, hi: *value}}
+
+    History:
+      type: object
+      properties:
+        capacity: {type: integer, description: The most samples that are kept}
+        samples:
+          description: Columns of one length. `time` is the sender's timestamp, or else the arrival.
+          type: object
+          properties:
+            time: *values
+            "n": {type: array, items: *count}
+            status: {type: array, items: {$ref: "#/components/schemas/SampleStatus"}}
+            output: *values
+            pred: *values
+            spread: *values
+            setpoint: *values
+            move: *values
+            advice: *values
+            inputs: {type: object, additionalProperties: *values}
+        gain: {$ref: "#/components/schemas/Tracks"}
+        coefficients: {$ref: "#/components/schemas/Tracks"}
+
+    Tracks:
+      type: object
+      additionalProperties:
+        type: object
+        properties: {time: *values, "n": {type: array, items: *count}, value: *values, stddev: *values}
