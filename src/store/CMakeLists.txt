@@ -1,1 +1,3 @@
-adaptd_module(store COLD PUBLIC adaptd::server PRIVATE SQLite::SQLite3 spdlog::spdlog)
+find_package(ZLIB REQUIRED)
+
+adaptd_module(store COLD PUBLIC adaptd::server PRIVATE SQLite::SQLite3 ZLIB::ZLIB spdlog::spdlog)

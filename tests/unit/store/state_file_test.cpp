@@ -1,0 +1,113 @@
+#include "adaptd/store/state_file.hpp"
+
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace adaptd {
+namespace {
+
+namespace fs = std::filesystem;
+
+SavedChannel example(const std::string& name, int fill = 1) {
+  return {name, name + ",zone=1", {"gas", "air flow"}, std::vector(9000, std::byte(fill))};
+}
+
+struct Folder {
+  ~Folder() { fs::remove_all(root); }
+
+  void save(const std::vector<SavedChannel>& channels) const {
+    StateFile file(path);
+    file.write([&] {
+      for (const SavedChannel& channel : channels) file.put(channel);
+    });
+  }
+
+  std::vector<SavedChannel> load() const {
+    std::vector<SavedChannel> channels;
+    StateFile(path).read([&](const SavedChannel& channel) { channels.push_back(channel); });
+    return channels;
+  }
+
+  std::string bytes() const { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); }
+
+  void check_refused(const std::string& cause) const {
+    const std::string before = bytes();
+    std::string message;
+    try {
+      load();
+    } catch (const StateError& error) {
+      message = error.what();
+    }
+    CHECK_MESSAGE(message.find(cause) != std::string::npos, message);
+    CHECK((bytes() == before));
+  }
+
+  fs::path root = fs::temp_directory_path() / ("adaptd-state-" + std::to_string(getpid()));
+  fs::path path = root / "new folder" / "state.db";
+};
+
+TEST_CASE_FIXTURE(Folder, "channels come back as they were last put, oldest first") {
+  save({example("z'); DROP TABLE channels; --"), example("a")});
+  save({example("z'); DROP TABLE channels; --", 2)});
+  const auto channels = load();
+  REQUIRE(channels.size() == 2);
+  CHECK(channels[0].state == example("", 2).state);
+  CHECK(channels[1].name == "a");
+  CHECK(channels[1].source == "a,zone=1");
+  CHECK(channels[1].inputs == example("").inputs);
+  CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+}
+
+TEST_CASE_FIXTURE(Folder, "a write that fails changes nothing, and the next one works") {
+  save({example("a")});
+  {
+    StateFile file(path);
+    const auto failing = [&] {
+      file.erase("a");
+      throw StateError("no room");
+    };
+    CHECK_THROWS_AS(file.write(failing), StateError);
+    file.write([&] { file.put(example("b")); });
+  }
+  CHECK(load().size() == 2);
+}
+
+TEST_CASE_FIXTURE(Folder, "a file that must not be used is left as it is") {
+  save({example("a"), example("b", 'x')});
+  SUBCASE("in use") {
+    const StateFile other(path);
+    check_refused("in use");
+  }
+  SUBCASE("newer") {
+    Database(path).execute("PRAGMA user_version = " + std::to_string(state_format + 1));
+    check_refused("newer");
+  }
+  SUBCASE("another program's") {
+    Database(path).execute("PRAGMA application_id = 0");
+    check_refused("not a state file");
+  }
+  SUBCASE("text") {
+    std::ofstream(path) << "threads: 2\n";
+    check_refused("not a database");
+  }
+  SUBCASE("one byte, which SQLite takes for empty") {
+    fs::resize_file(path, 1);
+    check_refused("not a state file");
+  }
+  SUBCASE("cut short") {
+    fs::resize_file(path, fs::file_size(path) / 2);
+    check_refused("malformed");
+  }
+  SUBCASE("one bit flipped in a channel") {
+    std::string content = bytes();
+    content[content.find("xxxxxxxx")] ^= 1;
+    std::ofstream(path) << content;
+    check_refused("damaged in the channel b");
+  }
+}
+
+}  // namespace
+}  // namespace adaptd
