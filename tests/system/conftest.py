@@ -2,7 +2,9 @@
 
 import pytest
 
+from broker import broker, idle_broker  # noqa: F401
 from daemon import Daemon
+from debian_root import fresh_root  # noqa: F401
 
 
 @pytest.fixture
