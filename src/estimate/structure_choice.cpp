@@ -10,12 +10,6 @@ namespace {
 constexpr int target = LagPool::output_column;
 constexpr int most_rounds = 4;  ///< over all inputs
 
-double delays_cost(const Structure& structure) {
-  double cost = 0;
-  for (const auto& [nb, nk] : structure.inputs) cost += nb > 0 ? delay_cost(nk) : 0;
-  return cost;
-}
-
 }  // namespace
 
 void Candidate::serialize(Archive& archive) { archive(structure, score, variance); }

@@ -166,6 +166,17 @@ void StructureSearch::start_screen() {
   screen_.start(input_, lags, space_.offset);
 }
 
+bool StructureSearch::surrounded() const {
+  // The screen of one input sees better once it knows the others' effect.
+  if (space_.inputs > 1) return false;
+  const Structure& best = guide_.structure;
+  if (best.na < limits_.order && pool_.find(0, best.na + 1) < 0) return false;
+  return std::ranges::all_of(best.inputs, [&](InputLags lags) {
+    return lags.nb == 0 ||
+           (pool_.find(1, std::max(lags.nk - 1, 0)) >= 0 && pool_.find(1, lags.nk + lags.nb) >= 0);
+  });
+}
+
 void StructureSearch::serialize(Archive& archive) {
   archive.choice(stage_, Stage::idle);
   archive(guide_.structure);

@@ -4,6 +4,12 @@
 
 namespace adaptd {
 
+double delays_cost(const Structure& structure) {
+  double cost = 0;
+  for (const auto& [nb, nk] : structure.inputs) cost += nb > 0 ? delay_cost(nk) : 0;
+  return cost;
+}
+
 Structure empty_structure(const SearchSpace& space) {
   return {.inputs = std::vector<InputLags>(space.inputs), .nc = space.nc, .offset = space.offset};
 }

@@ -32,6 +32,7 @@ constexpr int check_every = 3;
 constexpr double usual_error = 2.5;
 constexpr double wildest_error = 25;
 constexpr double alarm_level = 40;
+constexpr double restored_fit = 3;
 constexpr double rows_to_expect_fit = 60;
 
 constexpr int votes_to_suggest = 2;
@@ -100,6 +101,7 @@ void StructureWatch::check_fit(const History& history) {
   misfit_.sum = std::max(0.0, misfit_.sum + size - usual_error);
   if (misfit_.sum < alarm_level) return;
   schedule_.suspect = misfit_.onset;
+  schedule_.usual_variance = misfit_.variance;
   schedule_.extra = misfit_.onset + first_extra;
   misfit_ = {};
 }
@@ -135,7 +137,9 @@ bool StructureWatch::conclude_regular(History::Index now) {
 bool StructureWatch::conclude_extra(History::Index now) {
   const History::Index onset = schedule_.suspect;
   const Merit merit = search_.found() ? verdict_.weigh(search_) : Merit{};
-  if (merit.moved_delay && merit.evidence > extra_margin) {
+  // Rows of two plants favour a longer structure too, but no structure fits them well.
+  if (merit.moved_delay && merit.evidence > extra_margin &&
+      search_.choice().ranking()[0].variance < restored_fit * schedule_.usual_variance) {
     since_ = onset;
     schedule_.suspect = never;
     schedule_.wanted = false;
@@ -187,8 +191,9 @@ void StructureWatch::restart() {
 
 void StructureWatch::serialize(Archive& archive) {
   Schedule& s = schedule_;
-  archive(search_, verdict_, since_, s.regular, s.suspect, s.extra, s.extra_running, s.wanted,
-          s.credit, misfit_.variance, misfit_.sum, misfit_.onset, strain_votes_, decimation_);
+  archive(search_, verdict_, since_, s.regular, s.suspect, s.extra, s.usual_variance,
+          s.extra_running, s.wanted, s.credit, misfit_.variance, misfit_.sum, misfit_.onset,
+          strain_votes_, decimation_);
   const auto modest = [](std::int64_t n) { return n > -(1LL << 62) && n < 1LL << 62; };
   archive.require(
       std::ranges::all_of(std::array{since_, s.suspect, s.credit, misfit_.onset}, modest) &&

@@ -31,6 +31,9 @@ class StructureSearch {
   bool found() const { return choice_.ranking()[0].score > impossible; }
   const StructureChoice& choice() const { return choice_; }
   double rows() const { return pool_.rows(); }
+  /// Whether the best structure was compared with all its neighbours, so that a search guided by
+  /// it would find nothing new.
+  bool surrounded() const;
 
   /// The best structure of the latest search that found one. Its coefficients are padded.
   const ArxModel& guide() const { return guide_; }

@@ -37,8 +37,11 @@ struct SearchLimits {
 using Operations = std::int64_t;
 
 /// Minus the log prior of a delay. The prior falls like 1 / (nk + 4), so an input pays for the
-/// many delays at which chance could make it look useful.
-inline double delay_cost(int nk) { return std::log(3.0 * (nk + 4)); }
+/// many delays at which chance could make it look useful. Few plants answer within the sample.
+inline double delay_cost(int nk) { return nk == 0 ? 4.5 : std::log(3.0 * (nk + 4)); }
+
+/// The sum over the inputs in use.
+double delays_cost(const Structure& structure);
 
 /// The structure without any lag.
 Structure empty_structure(const SearchSpace& space);

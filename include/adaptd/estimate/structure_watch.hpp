@@ -51,6 +51,7 @@ class StructureWatch {
     History::Index regular = first_search;
     History::Index suspect = never;  ///< the sample at which the model stopped fitting
     History::Index extra = 0;        ///< when to look at the samples since then
+    double usual_variance = absent;  ///< of the errors before then
     bool extra_running = false;
     bool wanted = false;  ///< the last regular search favoured a switch, which awaits the next
     Operations credit = most_credit;

@@ -1,0 +1,218 @@
+#include "adaptd/offline/identify.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "adaptd/channel/channel.hpp"
+#include "adaptd/control/pid_tuning.hpp"
+#include "adaptd/estimate/uniform_evidence.hpp"
+#include "adaptd/offline/identify_search.hpp"
+
+namespace adaptd {
+namespace {
+
+constexpr std::size_t shown_structures = 5;
+/// So many of the best by least squares are ranked again by the uniform posterior.
+constexpr std::size_t uniform_candidates = 16;
+constexpr double normal_quantile = 1.96;
+
+bool uniform(const ChannelSpec& spec) { return spec.estimator.method.starts_with("uniform"); }
+
+/// Ranks the best structures by the uniform posterior, on the rows that all of them can use.
+/// Each candidate's variance becomes the square of its half-width.
+void rank_by_uniform(std::vector<Candidate>& ranking, const History& history) {
+  ranking.resize(std::min(ranking.size(), uniform_candidates));
+  std::array<double, max_coefficients> x{};
+  std::vector<History::Index> rows;
+  std::vector<double> outputs;
+  for (History::Index t = 0; t < history.end(); ++t) {
+    const auto complete = [&](const Candidate& c) {
+      return t >= c.structure.longest_lag() && history.regressor(c.structure, t, x);
+    };
+    if (!history.measured(t, 0) || !std::ranges::all_of(ranking, complete)) continue;
+    rows.push_back(t);
+    outputs.push_back(history.value(t, 0));
+  }
+  for (auto& [structure, score, variance] : ranking) {
+    std::vector<double> regressors;
+    for (const History::Index t : rows) {
+      history.regressor(structure, t, x);
+      regressors.insert(regressors.end(), x.begin(), x.begin() + structure.first_noise());
+    }
+    const UniformEvidence evidence = uniform_evidence(regressors, outputs, structure.offset);
+    score =
+        known(evidence.log_evidence) ? evidence.log_evidence - delays_cost(structure) : impossible;
+    variance = evidence.half_width * evidence.half_width;
+  }
+  std::ranges::stable_sort(ranking, std::greater{}, &Candidate::score);
+}
+
+std::vector<RankedStructure> best_few(std::span<const Candidate> ranking) {
+  double total = 0;
+  for (const Candidate& candidate : ranking) total += std::exp(candidate.score - ranking[0].score);
+  std::vector<RankedStructure> best;
+  for (const auto& [structure, score, variance] :
+       ranking.first(std::min(ranking.size(), shown_structures))) {
+    best.push_back({structure, std::exp(score - ranking[0].score) / total, std::sqrt(variance)});
+  }
+  return best;
+}
+
+ModelSpec spec_of(const Structure& structure) {
+  ModelSpec model{structure.na, {}, {}, structure.nc, structure.offset};
+  for (const auto& [nb, nk] : structure.inputs) {
+    model.nb.push_back(nb);
+    model.nk.push_back(nk);
+  }
+  return model;
+}
+
+/// Feeds the history to the code that serves live channels, so that both agree on the model.
+Snapshot learn(const ChannelSpec& spec, const History& history) {
+  ChannelSpec whole;
+  whole.signals = spec.signals;
+  whole.model = spec.model;
+  if (uniform(spec)) {
+    whole.estimator = spec.estimator;
+  } else {
+    whole.estimator.method = "exponential";
+    whole.estimator.lambda = 1;
+    whole.estimator.outliers = false;
+  }
+  Channel channel(whole);
+  std::vector<double> values(history.signals());
+  for (History::Index t = 0; t < history.end(); ++t) {
+    for (int signal = 0; signal < history.signals(); ++signal) {
+      values[signal] = history.measured(t, signal) ? history.value(t, signal) : absent;
+    }
+    channel.step({.output = values[0], .inputs = std::span(values).subspan(1)});
+  }
+  return channel.snapshot();
+}
+
+void assess(Identification& found, const History& history) {
+  const ArxModel& model = found.fit.model;
+  const std::vector<double> errors = residuals(model, history);
+  const double spread = found.fit.last.noise * (uniform(found.spec) ? 0.95 : normal_quantile);
+  const double scale = deviation(history, 0);
+  std::vector<double> kept;
+  std::vector<double> outputs;
+  for (History::Index t = 0; t < history.end(); ++t) {
+    if (!known(errors[t])) continue;
+    kept.push_back(errors[t]);
+    outputs.push_back(history.value(t, 0));
+  }
+  const auto inside = std::ranges::count_if(kept, [&](double e) { return std::abs(e) <= spread; });
+  found.coverage = static_cast<double>(inside) / static_cast<double>(kept.size());
+  found.rmse = root_mean_square(kept);
+  found.rpe = found.rmse / scale;
+  found.free_run_rpe = free_run_error(model, history) / scale;
+  // An exact fit leaves only rounding, whose colour and shape mean nothing.
+  if (!(found.rpe * found.rpe > rounding_share)) return;
+  found.whiteness = test_whiteness(errors, model.structure);
+  found.bounded = looks_bounded(kept, outputs);
+}
+
+void describe_inputs(Identification& found) {
+  const int decimate = found.spec.decimate;
+  for (int input = 0; input < std::ssize(found.spec.signals.inputs); ++input) {
+    const Dynamics& seen = found.dynamics.emplace_back(dynamics(found.fit.model, input, decimate));
+    std::optional<PidAdvice>& pid = found.pid.emplace_back();
+    if (known(seen.dead_time)) pid = advise_pid(found.fit.model, input);
+    if (!pid) continue;
+    for (double* time : {&pid->time_constant, &pid->dead_time, &pid->reset, &pid->rate}) {
+      *time *= decimate;
+    }
+  }
+}
+
+void advise(Identification& found, const LogFindings& search, const LogRecord& record) {
+  const auto note = [&](bool applies, std::string text) {
+    if (applies) found.notes.push_back(std::move(text));
+  };
+  note(record.out_of_order() > 0,
+       fmt::format("{} rows were repeated or out of order, and were left out.",
+                   record.out_of_order()));
+  for (int input = 0; const std::string& name : found.spec.signals.inputs) {
+    const bool still = !(deviation(search.history, 1 + input) > 0);
+    const bool used = found.fit.model.structure.inputs[input].nb > 0;
+    note(still, fmt::format("{} never moves in this log, so its effect is unknown.", name));
+    note(used && !still && !found.fit.gains[input].determined,
+         fmt::format("The gain of {} is not determined: the plant may not settle, or the log needs "
+                     "larger or longer steps of it.",
+                     name));
+    note(!search.answering.empty() && search.answering[input],
+         fmt::format("{} seems to come from a controller that watches the output, so nk = 0 was "
+                     "ruled out. Trust its model only if the setpoint moves in the log.",
+                     name));
+    ++input;
+  }
+  note(search.at_limit,
+       "A delay or the plant's memory is at the limit of the search, so the gain and the dead time "
+       "may be wrong. A larger decimate, with a log long enough for it, would reach further.");
+  note(found.whiteness.coloured(),
+       "The residuals are not white: the plant may drift, be nonlinear, or have an input that is "
+       "not in the log. The deviations given are then too small.");
+  note(found.bounded && !uniform(found.spec),
+       "The residuals look bounded, so --method uniform should give sharper coefficients.");
+}
+
+[[noreturn]] void refuse(const LogRecord& record, const ChannelSpec& spec, const History& history) {
+  if (deviation(history, 0) == 0) {
+    throw std::runtime_error(fmt::format(
+        "{} never changes in this log, so there is nothing to identify", spec.signals.output));
+  }
+  throw std::runtime_error(
+      fmt::format("too few of the log's {} rows have all their values to identify a model from{}",
+                  record.rows(), spec.decimate > 1 ? " at this decimate" : ""));
+}
+
+LogFindings find_structure(const LogRecord& record, const ChannelSpec& spec,
+                           std::optional<int> decimate) {
+  if (spec.decimate > 1 && !decimate) decimate = spec.decimate;
+  if (spec.model.automatic()) {
+    return decimate ? search_log(record, spec, *decimate) : search_decimations(record, spec);
+  }
+  const int factor = decimate.value_or(1);
+  const Structure given = spec.model.structure(static_cast<int>(spec.signals.inputs.size()));
+  LogFindings found{factor, record.history(factor, given.longest_lag())};
+  if (const ArxModel rough = learn(spec, found.history).model;
+      spec.estimator.outliers && !rough.coefficients.empty()) {
+    found.spikes = remove_spikes(rough, found.history);
+  }
+  return found;
+}
+
+}  // namespace
+
+Identification identify(const LogRecord& record, const ChannelSpec& spec,
+                        std::optional<int> decimate) {
+  LogFindings search = find_structure(record, spec, decimate);
+  Identification found;
+  found.spec = spec;
+  found.spec.decimate = search.decimate;
+  found.rows = record.rows();
+  if (spec.model.automatic()) {
+    if (uniform(spec)) rank_by_uniform(search.ranking, search.history);
+    if (search.ranking.empty() || search.ranking[0].score == impossible) {
+      refuse(record, found.spec, search.history);
+    }
+    found.structures = best_few(search.ranking);
+    found.spec.model = spec_of(search.ranking[0].structure);
+  }
+
+  found.fit = learn(found.spec, search.history);
+  const std::vector<double>& theta = found.fit.model.coefficients;
+  if (theta.empty() || !std::ranges::all_of(theta, known))
+    refuse(record, found.spec, search.history);
+  found.outliers = search.spikes + static_cast<int>(found.fit.counts.outliers);
+  assess(found, search.history);
+  describe_inputs(found);
+  advise(found, search, record);
+  return found;
+}
+
+}  // namespace adaptd
