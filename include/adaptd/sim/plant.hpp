@@ -43,11 +43,15 @@ struct PlantEntry {
   std::string_view name;
   std::string_view summary;
   std::unique_ptr<Plant> (*make)(std::uint64_t seed);
+  bool in_demo = true;
 };
 
 std::span<const PlantEntry> plant_table();
 
 /// Throws UsageError, which lists the plants.
 std::unique_ptr<Plant> make_plant(std::string_view name, std::uint64_t seed);
+
+/// The plant's entry for `channels`, as one line of YAML.
+std::string channel_entry(const Plant& plant, std::string_view name);
 
 }  // namespace adaptd
