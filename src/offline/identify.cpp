@@ -121,7 +121,8 @@ void describe_inputs(Identification& found) {
   for (int input = 0; input < std::ssize(found.spec.signals.inputs); ++input) {
     const Dynamics& seen = found.dynamics.emplace_back(dynamics(found.fit.model, input, decimate));
     std::optional<PidAdvice>& pid = found.pid.emplace_back();
-    if (known(seen.dead_time)) pid = advise_pid(found.fit.model, input);
+    const bool integrates = known(seen.dead_time) && seen.time_constants.empty();
+    if (found.fit.gains[input].determined || integrates) pid = advise_pid(found.fit.model, input);
     if (!pid) continue;
     for (double* time : {&pid->time_constant, &pid->dead_time, &pid->reset, &pid->rate}) {
       *time *= decimate;

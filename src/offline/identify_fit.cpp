@@ -14,12 +14,19 @@ constexpr int whiteness_lags = 20;  // beyond those that the model has fitted
 constexpr double spike_deviations = 6;
 constexpr int longest_bridge = 32;  // samples through which a free run holds a lost input
 
-/// Fills `x` and predicts sample t without the noise terms; absent if a value was not measured.
-double predict(const ArxModel& model, const History& history, History::Index t, Row& x) {
+struct Guess {
+  double value = absent;
+  bool measured = false;  ///< all that it rests on
+};
+
+/// Fills `x` and predicts sample t without the noise terms.
+Guess predict(const ArxModel& model, const History& history, History::Index t, Row& x) {
   const Structure& structure = model.structure;
-  if (t < structure.longest_lag() || !history.regressor(structure, t, x)) return absent;
-  return std::inner_product(x.begin(), x.begin() + structure.first_noise(),
-                            model.coefficients.begin(), 0.0);
+  if (t < structure.longest_lag()) return {};
+  const bool measured = history.regressor(structure, t, x);
+  return {std::inner_product(x.begin(), x.begin() + structure.first_noise(),
+                             model.coefficients.begin(), 0.0),
+          measured};
 }
 
 /// A deviation that spikes do not inflate, nor a quantised output that seldom moves bring to zero.
@@ -43,8 +50,9 @@ std::vector<double> residuals(const ArxModel& model, const History& history) {
   std::vector<double> errors(history.end(), absent);
   Row x;
   for (History::Index t = 0; t < history.end(); ++t) {
-    if (!history.measured(t, 0)) continue;
-    errors[t] = history.value(t, 0) - predict(model, history, t, x);
+    const Guess guess = predict(model, history, t, x);
+    if (!history.measured(t, 0) || !guess.measured) continue;
+    errors[t] = history.value(t, 0) - guess.value;
     for (int lag = 1; lag <= structure.nc && lag <= t; ++lag) {
       if (known(errors[t - lag])) errors[t] -= c[lag - 1] * errors[t - lag];
     }
@@ -88,7 +96,7 @@ double free_run_error(const ArxModel& model, const History& history) {
   int blind = 0;
   for (History::Index t = 0; t < history.end(); ++t) {
     blind = (history.bridged(t) & used) != 0 ? blind + 1 : 0;
-    const bool measured = known(predict(model, history, t, x));
+    const bool measured = predict(model, history, t, x).measured;
     const auto lags = std::span(x).subspan(structure.first_output(), structure.na);
     if (!running && measured) std::ranges::copy(lags, outputs.begin());
     running = (running || measured) && blind <= longest_bridge;
@@ -131,19 +139,25 @@ Whiteness test_whiteness(std::span<const double> residuals, const Structure& str
 int remove_spikes(const ArxModel& model, History& history) {
   const double limit = spike_deviations * robust_deviation(residuals(model, history));
   Row x;
-  const auto error_at = [&](History::Index t) {
-    return history.measured(t, 0) ? history.value(t, 0) - predict(model, history, t, x) : absent;
+  const auto miss_at = [&](History::Index t) {
+    return std::abs(history.value(t, 0) - predict(model, history, t, x).value);
   };
   int spikes = 0;
   for (History::Index t = 0; t + 1 < history.end(); ++t) {
-    const double error = error_at(t);
-    if (!(std::abs(error) > limit)) continue;
+    const Guess guess = predict(model, history, t, x);
+    if (!known(guess.value)) continue;
+    if (!history.measured(t, 0)) history.set(t, 0, guess.value, false);
     const double y = history.value(t, 0);
-    const double next_as_is = std::abs(error_at(t + 1));
-    history.set(t, 0, y - error, true);
-    const double next_without = std::abs(error_at(t + 1));
-    const bool spike = next_without < std::abs(error) / 2 && next_without < next_as_is + limit / 4;
-    history.set(t, 0, spike ? y - error : y, !spike);
+    const double miss = std::abs(y - guess.value);
+    if (!(miss > limit)) continue;
+
+    const double next_with = miss_at(t + 1);
+    history.set(t, 0, guess.value, false);
+    const double next_without = miss_at(t + 1);
+    const bool spike = history.measured(t + 1, 0)
+                           ? next_without < std::min(miss / 2, next_with + limit / 4)
+                           : guess.measured;
+    if (!spike) history.set(t, 0, y, true);
     spikes += spike ? 1 : 0;
   }
   return spikes;

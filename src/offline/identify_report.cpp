@@ -80,7 +80,8 @@ std::string fit_text(const Identification& found) {
   std::string text = "\nFit\n";
   text += line("one step", fmt::format("{} (rmse {:.4g}, rpe {:.4g})", percent(fit_of(found.rpe)),
                                        found.rmse, found.rpe));
-  text += line("free run", percent(fit_of(found.free_run_rpe)));
+  text += line("free run", found.free_run_rpe < 1 ? percent(fit_of(found.free_run_rpe))
+                                                  : "no better than the mean");
   text += line("noise", fmt::format("{:.4g}", found.fit.last.noise));
   text += line("coverage", percent(found.coverage));
   text += line("outliers", std::to_string(found.outliers));

@@ -34,7 +34,8 @@ struct Whiteness {
 Whiteness test_whiteness(std::span<const double> residuals, const Structure& structure);
 
 /// Marks as not measured each lone output that lies far from its prediction while the next sample
-/// carries on as if it had not happened. Returns how many.
+/// carries on as if it had not happened. Returns how many. Outputs that were not measured are
+/// bridged by their predictions.
 int remove_spikes(const ArxModel& model, History& history);
 
 }  // namespace adaptd
