@@ -10,6 +10,7 @@
 #include "adaptd/control/pid_tuning.hpp"
 #include "adaptd/estimate/uniform_evidence.hpp"
 #include "adaptd/offline/identify_search.hpp"
+#include "adaptd/offline/replay.hpp"
 
 namespace adaptd {
 namespace {
@@ -97,19 +98,23 @@ void assess(Identification& found, const History& history) {
   const ArxModel& model = found.fit.model;
   const std::vector<double> errors = residuals(model, history);
   const double spread = found.fit.last.noise * (uniform(found.spec) ? 0.95 : normal_quantile);
-  const double scale = deviation(history, 0);
+  Score score;
+  Result reply;
+  reply.status = Status::ok;
+  reply.spread = spread;
   std::vector<double> kept;
   std::vector<double> outputs;
   for (History::Index t = 0; t < history.end(); ++t) {
     if (!known(errors[t])) continue;
     kept.push_back(errors[t]);
     outputs.push_back(history.value(t, 0));
+    reply.pred = outputs.back() - errors[t];
+    score.add(outputs.back(), reply);
   }
-  const auto inside = std::ranges::count_if(kept, [&](double e) { return std::abs(e) <= spread; });
-  found.coverage = static_cast<double>(inside) / static_cast<double>(kept.size());
-  found.rmse = root_mean_square(kept);
-  found.rpe = found.rmse / scale;
-  found.free_run_rpe = free_run_error(model, history) / scale;
+  found.rmse = score.rmse();
+  found.rpe = score.rpe();
+  found.coverage = score.coverage();
+  found.free_run_rpe = free_run_error(model, history) / deviation(history, 0);
   // An exact fit leaves only rounding, whose colour and shape mean nothing.
   if (!(found.rpe * found.rpe > rounding_share)) return;
   found.whiteness = test_whiteness(errors, model.structure);

@@ -6,6 +6,7 @@
 
 #include "adaptd/config/text.hpp"
 #include "adaptd/report/json.hpp"
+#include "adaptd/report/text_table.hpp"
 
 namespace adaptd {
 namespace {
@@ -39,71 +40,74 @@ std::string time_text(double samples, const TimeScale& scale) {
   return fmt::format("{:.4g} {}", samples * scale.sample, scale.unit);
 }
 
-std::string line(std::string_view label, const std::string& text) {
-  return fmt::format("  {:<16}{}\n", label, text);
+std::string section(const std::string& title, std::vector<TextRow> rows) {
+  for (TextRow& row : rows) row.insert(row.begin(), "");  // indents it
+  return fmt::format("\n{}\n{}", printable(title), text_table(std::move(rows)));
 }
 
-std::string structures_text(const Identification& found) {
-  std::string text = "\nStructures\n" + line("probability", fmt::format("{:<12}model", "noise"));
+std::string estimate_text(double value, int digits, double stddev) {
+  if (!known(value)) return "none";
+  const std::string text = fmt::format("{:.{}g}", value, digits);
+  return known(stddev) ? fmt::format("{} +- {:.2g}", text, stddev) : text;
+}
+
+std::vector<TextRow> structure_rows(const Identification& found) {
+  std::vector<TextRow> rows{{"probability", "noise", "model"}};
   for (const auto& [structure, probability, noise] : found.structures) {
-    text += line(percent(probability), fmt::format("{:<12.4g}{}", noise, model_yaml(structure)));
+    rows.push_back({percent(probability), fmt::format("{:.4g}", noise), model_yaml(structure)});
   }
-  return text;
+  return rows;
 }
 
-std::string pid_text(const PidAdvice& pid, const TimeScale& scale) {
-  return line("PID", fmt::format("gain {:.4g}, reset {}, rate {}", pid.gain,
-                                 time_text(pid.reset, scale), time_text(pid.rate, scale))) +
-         line("its margins",
-              fmt::format("gain {:.1f}, phase {:.0f} degrees", pid.gain_margin, pid.phase_margin));
-}
-
-std::string input_text(const Identification& found, int input) {
+std::vector<TextRow> input_rows(const Identification& found, int input) {
+  if (found.fit.model.structure.inputs[input].nb == 0) return {{"no effect found"}};
   const TimeScale scale = time_scale(found.spec);
-  std::string text = fmt::format("\nInput {}\n", excerpt(found.spec.signals.inputs[input]));
-  if (found.fit.model.structure.inputs[input].nb == 0) return text + "  no effect found\n";
-
   const Gain& gain = found.fit.gains[input];
   const Dynamics& seen = found.dynamics[input];
-  std::string value = known(gain.value) ? fmt::format("{:.5g}", gain.value) : "none";
-  if (known(gain.stddev)) value += fmt::format(" +- {:.2g}", gain.stddev);
-  text += line("gain", value + (gain.determined ? "" : " (not determined)"));
   std::vector<std::string> lags;
   for (const double lag : seen.time_constants) lags.push_back(time_text(lag, scale));
-  text += line("time constants", lags.empty() ? "none: the response does not settle at a new level"
-                                              : fmt::format("{}", fmt::join(lags, ", ")));
-  text += line("dead time", time_text(seen.dead_time, scale));
-  return found.pid[input] ? text + pid_text(*found.pid[input], scale) : text;
-}
+  if (lags.empty()) lags.emplace_back("none: the response does not settle at a new level");
 
-std::string fit_text(const Identification& found) {
-  std::string text = "\nFit\n";
-  text += line("one step", fmt::format("{} (rmse {:.4g}, rpe {:.4g})", percent(fit_of(found.rpe)),
-                                       found.rmse, found.rpe));
-  text += line("free run", found.free_run_rpe < 1 ? percent(fit_of(found.free_run_rpe))
-                                                  : "no better than the mean");
-  text += line("noise", fmt::format("{:.4g}", found.fit.last.noise));
-  text += line("coverage", percent(found.coverage));
-  text += line("outliers", std::to_string(found.outliers));
-  const Whiteness& test = found.whiteness;
-  if (!known(test.p_value)) return text;
-  return text + line("residuals",
-                     fmt::format("{} (Ljung-Box over {} lags, p = {:.2g})",
-                                 test.coloured() ? "not white" : "white", test.lags, test.p_value));
-}
-
-std::string coefficients_text(const Identification& found) {
-  const Snapshot& fit = found.fit;
-  std::string text = "\nCoefficients\n";
-  for (std::size_t i = 0;
-       const auto& name : coefficient_names(fit.model.structure, found.spec.signals)) {
-    std::string value = fmt::format("{:.7g}", fit.model.coefficients[i]);
-    if (i < fit.stddev.size() && known(fit.stddev[i]))
-      value += fmt::format(" +- {:.2g}", fit.stddev[i]);
-    text += line(fmt::format("coef_{} ", excerpt(name)), value);
-    ++i;
+  const char* doubt = gain.determined ? "" : " (not determined)";
+  std::vector<TextRow> rows{{"gain", estimate_text(gain.value, 5, gain.stddev) + doubt},
+                            {"time constants", fmt::format("{}", fmt::join(lags, ", "))},
+                            {"dead time", time_text(seen.dead_time, scale)}};
+  if (const auto& pid = found.pid[input]) {
+    rows.push_back({"PID", fmt::format("gain {:.4g}, reset {}, rate {}", pid->gain,
+                                       time_text(pid->reset, scale), time_text(pid->rate, scale))});
+    rows.push_back({"its margins", fmt::format("gain {:.1f}, phase {:.0f} degrees",
+                                               pid->gain_margin, pid->phase_margin)});
   }
-  return text;
+  return rows;
+}
+
+std::vector<TextRow> fit_rows(const Identification& found) {
+  const auto fit = [](double error) {
+    return error < 1 ? percent(fit_of(error)) : "no better than the mean";
+  };
+  std::vector<TextRow> rows{{"one step", fmt::format("{} (rmse {:.4g}, rpe {:.4g})", fit(found.rpe),
+                                                     found.rmse, found.rpe)},
+                            {"free run", fit(found.free_run_rpe)},
+                            {"noise", fmt::format("{:.4g}", found.fit.last.noise)},
+                            {"coverage", percent(found.coverage)},
+                            {"outliers", std::to_string(found.outliers)}};
+  if (const Whiteness& test = found.whiteness; known(test.p_value)) {
+    rows.push_back({"residuals",
+                    fmt::format("{} (Ljung-Box over {} lags, p = {:.2g})",
+                                test.coloured() ? "not white" : "white", test.lags, test.p_value)});
+  }
+  return rows;
+}
+
+std::vector<TextRow> coefficient_rows(const Identification& found) {
+  const Snapshot& fit = found.fit;
+  std::vector<TextRow> rows;
+  for (const std::string& name : coefficient_names(fit.model.structure, found.spec.signals)) {
+    const std::size_t i = rows.size();
+    const double stddev = i < fit.stddev.size() ? fit.stddev[i] : absent;
+    rows.push_back({"coef_" + name, estimate_text(fit.model.coefficients[i], 7, stddev)});
+  }
+  return rows;
 }
 
 Json structures_json(const Identification& found) {
@@ -140,13 +144,17 @@ std::string configuration_block(const Identification& found, const std::string& 
 }
 
 std::string identification_text(const Identification& found, const std::string& name) {
-  std::string text = fmt::format("{} from {} rows", excerpt(found.spec.signals.output), found.rows);
+  const SignalNames& names = found.spec.signals;
+  std::string text = fmt::format("{} from {} rows", printable(names.output), found.rows);
   if (found.spec.decimate > 1) text += fmt::format(", in means of {} samples", found.spec.decimate);
   text += "\n";
-  if (!found.structures.empty()) text += structures_text(found);
-  for (int input = 0; input < std::ssize(found.dynamics); ++input) text += input_text(found, input);
-  text += fit_text(found) + coefficients_text(found);
-  if (!found.notes.empty()) text += fmt::format("\nNotes\n  {}\n", fmt::join(found.notes, "\n  "));
+  if (!found.structures.empty()) text += section("Structures", structure_rows(found));
+  for (int input = 0; input < std::ssize(names.inputs); ++input) {
+    text += section("Input " + names.inputs[input], input_rows(found, input));
+  }
+  text += section("Fit", fit_rows(found)) + section("Coefficients", coefficient_rows(found));
+  if (!found.notes.empty()) text += "\nNotes\n";
+  for (const std::string& note : found.notes) text += fmt::format("  {}\n", printable(note));
   return text + "\nConfiguration\n\n" + configuration_block(found, name);
 }
 
