@@ -14,6 +14,7 @@
 #include <sstream>
 
 #include "adaptd/base/errors.hpp"
+#include "adaptd/config/text.hpp"
 
 namespace adaptd::config {
 namespace {
@@ -140,7 +141,7 @@ class TreeBuilder : public YAML::EventHandler {
     const auto [first, fresh] = map.key_lines.emplace(key.text, key.place.line);
     if (!fresh) {
       key.place.fail(fmt::format(
-          "{}: repeated key{}", key.text,
+          "{}: repeated key{}", excerpt(key.text),
           first->second > 0 ? fmt::format("; it is also on line {}", first->second) : ""));
     }
     map.key = std::move(key);
@@ -169,24 +170,34 @@ class TreeBuilder : public YAML::EventHandler {
   std::size_t copied_bytes_ = 0;
 };
 
-std::string explain(const std::string& complaint) {
-  const bool about_alias = complaint.starts_with(YAML::ErrorMsg::ALIAS_NOT_FOUND) ||
-                           complaint.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR);
-  return fmt::format("not valid YAML: {}{}", complaint,
-                     about_alias ? "; put quotes around a pattern that starts with *" : "");
+// yaml-cpp names the rule that was broken, and not the slip that usually breaks it.
+std::string_view likely_remedy(const YAML::Exception& error, const std::string& text) {
+  if (error.msg.starts_with(YAML::ErrorMsg::ALIAS_NOT_FOUND) ||
+      error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
+    return "; put quotes around a pattern that starts with *";
+  }
+  std::istringstream lines(text);
+  std::string line;
+  for (int count = 0; count <= error.mark.line; ++count) std::getline(lines, line);
+  if (line.find('\t') < line.find_first_not_of(" \t")) return "; indent with spaces, not tabs";
+  if (line.find("\xC2\xA0") != std::string::npos) return "; the line has a no-break space";
+  return line.starts_with("```") ? "; remove the code fence" : "";
 }
 
-Node parse(const std::string& text, TreeBuilder builder) {
+Node parse(std::string text, TreeBuilder builder) {
   if (text.size() > max_document_bytes) {
     builder.take().place.fail(fmt::format("larger than {} MiB", max_document_bytes >> 20));
   }
+  // YAML allows lines that end in CR alone; yaml-cpp would take them all for one comment.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    builder.place(error.mark).fail(explain(error.msg));
+    builder.place(error.mark)
+        .fail(fmt::format("not valid YAML: {}{}", excerpt(error.msg), likely_remedy(error, text)));
   }
   return builder.take();
 }

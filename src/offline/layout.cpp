@@ -18,6 +18,10 @@ constexpr std::size_t rows_examined = 600;
 /// A tie goes to the earlier, which is the less likely to stand inside a cell.
 constexpr std::array delimiters{'\t', ';', '|', ',', ' '};
 
+constexpr std::array<std::string_view, 12> failure_words{
+    "nan",   "#n/a",    "null",        "none",    "bad",       "bad input",
+    "error", "no data", "i/o timeout", "timeout", "comm fail", "n/a"};
+
 using Rows = std::span<const HeadRow>;
 
 // Whatever stands above the data, the later half of the rows is data.
@@ -73,23 +77,37 @@ Fit fit_of(const HeadRow& row, std::span<const ColumnKind> kinds) {
   return fit;
 }
 
+bool may_be_data(const HeadRow& row, std::span<const ColumnKind> kinds) {
+  if (row.cells[0].starts_with("# ")) return false;
+  const Fit fit = fit_of(row, kinds);
+  return (fit.stamps > 0 && (fit.misfits == 0 || kind_of(row.cells[0]) != ColumnKind::text)) ||
+         (fit.numbers > 0 && fit.numbers >= fit.misfits);
+}
+
 // The first row that is surely data, and then any doubtful ones that lead up to it.
 std::size_t first_data_row(Rows rows, std::span<const ColumnKind> kinds) {
   const auto numeric = static_cast<std::size_t>(std::ranges::count(kinds, ColumnKind::number));
-  const auto is_clean = [&](const HeadRow& row) {
+  auto first = std::ranges::find_if(rows, [&](const HeadRow& row) {
     const Fit fit = fit_of(row, kinds);
     return fit.misfits == 0 && 2 * fit.numbers > numeric;
-  };
-  const auto may_be_data = [&](const HeadRow& row) {
-    const Fit fit = fit_of(row, kinds);
-    if (row.cells[0].starts_with('#')) return false;
-    return (fit.stamps > 0 && (fit.misfits == 0 || kind_of(row.cells[0]) != ColumnKind::text)) ||
-           (fit.numbers > 0 && fit.numbers >= fit.misfits);
-  };
-  auto first = std::ranges::find_if(rows, is_clean);
-  if (first == rows.end()) first = std::ranges::find_if(rows, may_be_data);
-  while (first != rows.begin() && may_be_data(first[-1])) --first;
+  });
+  const auto doubtful = [&](const HeadRow& row) { return may_be_data(row, kinds); };
+  if (first == rows.end()) first = std::ranges::find_if(rows, doubtful);
+  while (first != rows.begin() && doubtful(first[-1])) --first;
   return first - rows.begin();
+}
+
+// Units may follow a header, but a row of failed readings is a sample.
+std::size_t count_unit_rows(Rows below_header, std::span<const ColumnKind> kinds) {
+  const auto is_failure = [](const std::string& cell) {
+    return std::ranges::count(failure_words, folded(cell)) > 0;
+  };
+  const auto first = std::ranges::find_if(below_header, [&](const HeadRow& row) {
+    if (may_be_data(row, kinds)) return true;
+    const auto failures = std::ranges::count_if(row.cells, is_failure);
+    return 2 * static_cast<std::size_t>(failures) > fit_of(row, kinds).misfits;
+  });
+  return first - below_header.begin();
 }
 
 // Of the rows above the data, the one with the most of the names, and then the fullest. Among
@@ -121,17 +139,17 @@ Layout lay_out(std::string_view head, std::span<const std::string> names, char d
   layout.delimiter = delimiter;
   layout.kinds = column_kinds(body_of(rows));
   std::size_t start = first_data_row(rows, layout.kinds);
-  if (const HeadRow* header = find_header(Rows(rows).first(start), names, layout.kinds)) {
-    layout.header = *header;
-  }
-  if (names_found(layout.header, names) == 0) {
+  const HeadRow* header = find_header(Rows(rows).first(start), names, layout.kinds);
+  if (header == nullptr || names_found(*header, names) == 0) {
     // A header may pass for data, when most of its names are numbers or the data are mostly text.
     const auto named =
         std::ranges::find_if(rows, [&](auto& row) { return names_found(row, names); });
-    if (named != rows.end()) {
-      layout.header = *named;
-      start = std::max<std::size_t>(start, named - rows.begin() + 1);
-    }
+    if (named != rows.end()) header = &*named;
+  }
+  if (header != nullptr) {
+    layout.header = *header;
+    start = header - rows.data() + 1;
+    start += count_unit_rows(Rows(rows).subspan(start), layout.kinds);
   }
   const auto first = std::move_iterator(rows.begin());
   layout.preamble.assign(first, first + static_cast<std::ptrdiff_t>(start));
@@ -142,6 +160,7 @@ Layout lay_out(std::string_view head, std::span<const std::string> names, char d
   if (delimiter == ' ' && layout.header.cells.size() == layout.usual_width + 1 &&
       (layout.header.at(0) == "#" || layout.header.at(0) == "%")) {
     layout.header.cells.erase(layout.header.cells.begin());
+    --layout.header.width;
   }
   return layout;
 }
@@ -195,7 +214,8 @@ std::vector<HeadRow> split_head(std::string_view head, char delimiter, std::size
     head.remove_prefix(text.size());
     if (!splitter.feed(text)) continue;
     const Cells& cells = splitter.cells();
-    if (!cells.empty()) rows.push_back({first_line, {cells.begin(), cells.end()}});
+    if (!cells.empty())
+      rows.push_back({first_line, {cells.begin(), cells.end()}, splitter.width()});
     first_line = line + 1;
   }
   return rows;

@@ -1,6 +1,7 @@
 // Works out from a log's first rows how it is laid out: its delimiter, header and kinds of column.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -17,6 +18,7 @@ enum class ColumnKind : std::uint8_t { blank, number, stamp, text };
 struct HeadRow {
   std::uint64_t line = 0;
   std::vector<std::string> cells;
+  std::size_t width = 0;  ///< with the blank cells at its end
 
   std::string_view at(std::size_t column) const {
     return column < cells.size() ? cells[column] : std::string_view();
@@ -31,7 +33,9 @@ struct Layout {
   std::vector<ColumnKind> kinds;
   std::size_t usual_width = 0;
 
-  std::size_t width() const { return header.cells.empty() ? kinds.size() : header.cells.size(); }
+  std::size_t width() const {
+    return header.cells.empty() ? std::max(kinds.size(), data[0].width) : header.width;
+  }
   std::vector<std::string_view> cells_of(std::size_t column) const;
 };
 

@@ -88,7 +88,7 @@ bool is_whole_number(std::string_view text) {
 
 bool find_decimal_mark(Spelling& number) {
   const std::string_view text = number.mantissa;
-  if (std::ranges::none_of(text, is_digit)) return false;
+  if (std::ranges::none_of(text, is_digit) || text.ends_with(',')) return false;
   const std::size_t last = text.find_last_of(".,");
   if (last == none || text.find(text[last]) < last) return is_whole_number(text);
   number.point = last;
@@ -112,6 +112,7 @@ std::optional<Spelling> spell(std::string_view text) {
   }
   number.mantissa = take_mantissa(text);
   number.exponent = take_exponent(text);
+  if (text == "-" && !number.negative) number.negative = consume(text, "-");
   number.unit = trimmed(text);
   if (!number.unit.empty()) {
     // What follows the first number of a date or a time is no unit.

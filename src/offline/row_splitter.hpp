@@ -35,6 +35,8 @@ class RowSplitter {
 
   /// Of the row just ended, without the blank ones at its end. Valid until the next `feed`.
   const Cells& cells() const { return cells_; }
+  /// How many cells it has, the blank ones included.
+  std::size_t width() const { return ends_.size(); }
   /// Of a row that is still open.
   std::size_t bytes() const { return ended_ ? 0 : bytes_; }
 

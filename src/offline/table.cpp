@@ -68,7 +68,7 @@ void Table::check_shape() const {
   if (std::max(layout_.width(), layout_.kinds.size()) > max_columns) {
     input_.fail(0, fmt::format("has more than {} columns", max_columns));
   }
-  const std::size_t names = layout_.header.cells.size();
+  const std::size_t names = layout_.header.width;
   const bool spaced = layout_.delimiter == ' ';
   if (names == 0 || layout_.usual_width == names || (layout_.usual_width < names && !spaced))
     return;

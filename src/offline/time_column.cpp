@@ -63,7 +63,7 @@ TimeColumn::TimeColumn(const Table& table, std::vector<std::size_t> columns,
 TimeFormat TimeColumn::find_format(const Table& table) const {
   const Layout& layout = table.layout();
   const std::vector<std::string> cells = cells_of(layout.data, columns_);
-  std::vector<TimeFormat> formats = TimeFormat::fitting(cells);
+  std::vector<TimeFormat> formats = TimeFormat::fitting(cells, layout.header.at(columns_[0]));
   if (formats.size() > 1) {
     // A day above 12 further down settles the order of day and month.
     const auto rows = split_head(table.input().head(), layout.delimiter, SIZE_MAX);

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "adaptd/config/text.hpp"
+#include "row_splitter.hpp"
 
 namespace adaptd {
 namespace {
@@ -19,6 +20,11 @@ constexpr std::size_t longest_time = 80;
 constexpr int first_year = 1850;
 constexpr int last_year = 2110;
 constexpr double furthest_time = 4.5e18;
+
+/// A spreadsheet's dates, in days since the end of 1899.
+constexpr const char* serial = "serial";
+constexpr std::int64_t serial_of_1970 = 25'569;
+constexpr std::int64_t serial_of_2110 = 76'703;
 
 /// With points the day always comes first. The empty one leaves just a time of day.
 constexpr std::array date_patterns{"%Y-%m-%d",
@@ -77,17 +83,52 @@ bool read_clock_and_zone(const char* text, std::tm& time) {
   });
 }
 
+// As in "Time (min)", "t_ms" or "Hours".
+std::string_view unit_in_name(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> units[] = {
+      {"ns", "ns"}, {"us", "us"},     {"ms", "ms"},  {"millis", "ms"}, {"s", "s"},
+      {"sec", "s"}, {"seconds", "s"}, {"min", "m"},  {"minute", "m"},  {"minutes", "m"},
+      {"h", "h"},   {"hr", "h"},      {"hour", "h"}, {"hours", "h"},   {"d", "d"},
+      {"day", "d"}, {"days", "d"}};
+  if (name.ends_with(')') || name.ends_with(']')) name.remove_suffix(1);
+  const std::string word = folded(name.substr(name.find_last_of("([_/ ") + 1));
+  const auto* unit = std::ranges::find_if(units, [&](auto& each) { return each.first == word; });
+  return unit == std::end(units) ? "" : unit->second;
+}
+
 // Counts since 1970 are told apart by their size: 1e11 s lies beyond the year 5000.
-std::string likely_unit(std::string_view cell) {
+std::string unit_by_size(std::string_view cell) {
   const std::size_t digits = std::min(cell.find_first_not_of("0123456789"), cell.size());
   if (digits > 17) return "ns";
   if (digits > 14) return "us";
   return digits > 11 ? "ms" : "s";
 }
 
+bool nearly_whole(double value) { return std::abs(value - std::round(value)) < 0.01 * value; }
+
 }  // namespace
 
+// 45365.979 may be seconds, or a spreadsheet's date. The step from one to the next tells which.
+std::vector<TimeFormat> TimeFormat::counting(std::span<const std::string> cells,
+                                             std::string_view name) {
+  if (!unit_in_name(name).empty()) return {given(std::string(unit_in_name(name)))};
+  const std::size_t middle = cells.size() / 2;
+  const TimeFormat plain = given(unit_by_size(cells[middle]));
+  const Nanoseconds count = plain.read(cells[middle], {}).value_or(0);
+  if (count < serial_of_1970 * one_second || count > serial_of_2110 * one_second) return {plain};
+  Nanoseconds step = 0;
+  for (std::size_t row = middle; row < cells.size() && step == 0; ++row) {
+    step = std::abs(plain.read(cells[row], {}).value_or(count) - count);
+  }
+  constexpr Nanoseconds one_millisecond = 1'000'000;
+  const double days = static_cast<double>(step) / one_second;
+  if (days >= 1 || step % one_millisecond == 0) return {plain};
+  if (nearly_whole(days * one_day / one_second)) return {given(serial)};
+  return {plain, given(serial)};
+}
+
 TimeFormat TimeFormat::given(const std::string& format) {
+  if (format == serial) return {format, one_day};
   if (const auto unit = parse_duration("1" + format); unit && !is_digit(format[0])) {
     return {format, *unit};
   }
@@ -99,9 +140,10 @@ TimeFormat TimeFormat::given(const std::string& format) {
   return {pattern, 0};
 }
 
-std::vector<TimeFormat> TimeFormat::fitting(std::span<const std::string> cells) {
+std::vector<TimeFormat> TimeFormat::fitting(std::span<const std::string> cells,
+                                            std::string_view name) {
   std::vector<TimeFormat> candidates;
-  if (!cells.empty()) candidates.push_back(given(likely_unit(cells[cells.size() / 2])));
+  if (!cells.empty()) candidates = counting(cells, name);
   for (const char* pattern : date_patterns) candidates.push_back({pattern, 0});
   std::vector<TimeFormat> best;
   std::ptrdiff_t most = 1;
@@ -162,8 +204,10 @@ std::optional<Nanoseconds> TimeFormat::read_count(std::string_view cell) const {
     if (read.ec != std::errc{} || read.ptr != rest.data() + rest.size()) return {};
     if (whole != 0 && rest[0] != '.') return {};
   }
+  if (pattern_ == serial) whole -= serial_of_1970;
   const auto unit = static_cast<double>(unit_);
-  if (!(std::abs(static_cast<double>(whole) + fraction) * unit < furthest_time)) return {};
+  if (!((std::abs(static_cast<double>(whole)) + std::abs(fraction)) * unit < furthest_time))
+    return {};
   return whole * unit_ + std::llround(fraction * unit);
 }
 

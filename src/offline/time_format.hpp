@@ -13,11 +13,14 @@ namespace adaptd {
 
 class TimeFormat {
  public:
-  /// `format` is that of strptime, or the unit of a number: ns, us, ms, s, m, h or d.
+  /// `format` is that of strptime, or the unit of a number: ns, us, ms, s, m, h, d, or
+  /// "serial" for a spreadsheet's count of days.
   static TimeFormat given(const std::string& format);
 
   /// The usual formats that read the most of these cells. Several, if they differ in meaning.
-  static std::vector<TimeFormat> fitting(std::span<const std::string> cells);
+  /// The column's `name` may end in the unit of its numbers.
+  static std::vector<TimeFormat> fitting(std::span<const std::string> cells,
+                                         std::string_view name = {});
 
   /// A time of day without a date is taken to lie within twelve hours of `previous`.
   std::optional<Nanoseconds> read(std::string_view cell, std::optional<Nanoseconds> previous) const;
@@ -28,6 +31,8 @@ class TimeFormat {
  private:
   TimeFormat(std::string pattern, Nanoseconds unit) : pattern_(std::move(pattern)), unit_(unit) {}
 
+  static std::vector<TimeFormat> counting(std::span<const std::string> cells,
+                                          std::string_view name);
   std::optional<Nanoseconds> read_count(std::string_view cell) const;
 
   std::string pattern_;  ///< any usual time of day and zone may follow what it matches
