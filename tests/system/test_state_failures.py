@@ -1,0 +1,132 @@
+"""The state under kill -9, reloads and a full disk. ADAPTD_KILLS sets the rounds of kill -9."""
+
+import contextlib
+import itertools
+import os
+import random
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from daemon import PATIENCE, plant, wait_for
+
+CHANNELS = 40
+EVERY = 0.02
+CONFIG = """
+state: {every: 20ms, write_budget: 1000}
+channels: [{name: "*", output: y, model: {na: 1}, estimator: {method: exponential, lambda: %s}}]
+"""
+
+
+class Load(threading.Thread):
+    """Gives each channel a sample in turn until the daemon or `end` stops it."""
+
+    def __init__(self, client):
+        super().__init__()
+        self.client, self.ending = client, False
+        self.rounds = []  # when each was answered, and the counts in its replies
+        self.start()
+
+    def run(self):
+        with contextlib.suppress(OSError):
+            for y, u in itertools.cycle(plant(500)):
+                replies = self.client.ask_all([f"c{i} y={y},u={u}" for i in range(CHANNELS)])
+                if None in replies:
+                    return
+                self.rounds.append((time.time(), [reply["n"] for reply in replies]))
+                if self.ending:
+                    return
+
+    def end(self):
+        self.ending = True
+        self.join(PATIENCE)
+        self.client.close()
+
+    def counts_at(self, moment):
+        return max((counts for answered, counts in self.rounds if answered < moment),
+                   default=[0] * CHANNELS)
+
+
+def test_kill_at_random_moments_loses_no_more_than_the_checkpoint_under_way(serve):
+    daemon, rng = serve(CONFIG % 0.99), random.Random(1)
+    ages, in_mid_write = [], 0
+    for _ in range(int(os.environ.get("ADAPTD_KILLS", 8))):
+        load = Load(daemon.tcp())
+        wait_for(lambda: load.rounds and daemon.metric("adaptd_checkpoint_bytes_total"))
+        time.sleep(rng.uniform(0, 5 * EVERY))
+        promised = daemon.metric("adaptd_checkpoint_last_success_timestamp_seconds")
+        time.sleep(rng.uniform(0, EVERY))
+        killed = time.time()
+        daemon.kill()
+        load.end()
+        in_mid_write += any(Path(f"{daemon.state}-journal").read_bytes()[:512])
+        daemon.start()
+        kept = {each["name"]: each["n"] for each in daemon.api("channels")["channels"]}
+        kept = [kept.get(f"c{i}", 0) for i in range(CHANNELS)]
+        assert all(n >= least for n, least in zip(kept, load.counts_at(promised)))
+        assert "afresh" not in daemon.log()
+        lost = [answered for answered, counts in load.rounds
+                if any(n > saved for n, saved in zip(counts, kept))]
+        ages.append(max(0, killed - min(lost, default=killed)))
+    print(f"{len(ages)} kills, {in_mid_write} in mid-write; with checkpoints every {EVERY} s the "
+          f"oldest sample lost was {max(ages):.3f} s old, in the median round "
+          f"{sorted(ages)[len(ages) // 2]:.3f} s")
+
+
+def test_reloads_under_load_lose_no_sample_and_no_state(serve):
+    daemon = serve(CONFIG % 0.99)
+    load = Load(daemon.tcp())
+    for turn in range(100):
+        assert daemon.reload(CONFIG % (0.9 + turn % 2 / 20))
+    assert load.is_alive()
+    load.end()
+    assert [counts for _, counts in load.rounds] == [
+        [n + 1] * CHANNELS for n in range(len(load.rounds))]
+    assert daemon.restart().api("channels/c0")["n"] == len(load.rounds)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A 2 MiB file system in a namespace of its own: its folder, its filler, and how to enter."""
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    script = 'mount -t tmpfs -o size=2m none "$0" && echo mounted && read -r _'
+    with subprocess.Popen(["unshare", "--map-root-user", "--mount", "sh", "-c", script, folder],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this system allows no user namespace")
+        yield (folder, Path(f"/proc/{holder.pid}/root{folder}/filler"),
+               ["nsenter", "--preserve-credentials", "--user", "--mount", "--target", holder.pid])
+
+
+def test_a_full_disk_keeps_the_last_good_checkpoint_and_shows_in_the_metrics(serve, small_disk):
+    def fail_to_save(stem):
+        replies = daemon.tcp().ask_all([f"{stem}{i} y=1,u=1" for i in range(300)])
+        assert all(reply["n"] == 1 for reply in replies)
+        wait_for(lambda: daemon.metric("adaptd_checkpoint_failures_total") >= 3)
+        assert daemon.log().count("disk is full") == 1
+
+    folder, filler, enter = small_disk
+    daemon = serve(CONFIG % 0.99, state=folder / "state.db", prefix=enter)
+    for _ in range(2):
+        daemon.tcp().ask_all([f"old y={y},u={u}" for y, u in plant(50)])
+        daemon.restart()
+    model = daemon.api("channels/old")["coefficients"]
+    with pytest.raises(OSError, match="No space"):
+        filler.write_bytes(bytes(2 << 20))
+
+    fail_to_save("new")
+    daemon.api("channels/old/freeze", "POST")
+    daemon.kill()
+    assert daemon.start().api("channels/old")["coefficients"] == model
+    assert daemon.api("channels/old")["frozen"]
+
+    fail_to_save("more")
+    stale = daemon.metric("adaptd_checkpoint_last_success_timestamp_seconds")
+    filler.unlink()
+    wait_for(lambda: daemon.metric("adaptd_checkpoint_last_success_timestamp_seconds") > stale)
+    daemon.kill()
+    assert daemon.start().api("channels/more299")["n"] == 1
