@@ -72,7 +72,8 @@ class Uniform final : public Estimator {
     const bool first = fit_.rows() == 0;
     const bool taken = skipped || fit_.examine(x, y, error);
     if (!rival_skipped) challenger_.examine(x, y, rival_error);
-    return {first ? absent : predicted, challenged() ? judge(taken) : Verdict::learnt};
+    if (!challenged()) return {first ? absent : predicted};
+    return {first ? absent : predicted, judge(taken, std::abs(error), std::abs(rival_error))};
   }
 
   void loosen(Regressor x, double y) override {
@@ -104,7 +105,7 @@ class Uniform final : public Estimator {
   bool relearning() const { return age(challenger_) < relearn_until_; }
   /// The rows in which a challenger wins if the plant has plainly changed.
   int patience() const { return 3 * (size_ + 1) + 16; }
-  std::int64_t half_window() const { return std::max((window_ + 1) / 2, 2 * (size_ + 1)); }
+  std::int64_t half_window() const { return std::max((window_ + 1) / 2, 4 * (size_ + 1)); }
 
   void begin_trial() {
     challenger_.restart_from(fit_);
@@ -124,19 +125,25 @@ class Uniform final : public Estimator {
     return static_cast<double>(fit_.rejected() - trial_.rejected_before - challenger_.rejected());
   }
 
-  /// The log-likelihood ratio of the challenger to the fit, on the rows of this trial.
-  double evidence() const {
-    const double narrower = fit_.half_width() - challenger_.half_width();
-    const double shared = static_cast<double>(challenger_.rows()) - std::max(disputed(), 0.0);
-    double from_width = 0;
-    if (narrower < 0) {
-      const double each = std::log(fit_.half_width() / challenger_.half_width());
-      from_width = shared * std::max(each, -most_outliers * outlier_cost);
-    } else if (narrower > 0 && challenger_.covers(fit_) &&
-               -disputed() < most_outliers / 2 * static_cast<double>(challenger_.rows())) {
-      from_width = narrower / challenger_.spacing();
+  /// The log-likelihood ratio of the challenger to the fit on the rows of this trial, given the
+  /// sizes of their latest errors.
+  double evidence(double error, double rival_error) const {
+    const double width = fit_.half_width();
+    const double rival_width = challenger_.half_width();
+    const auto rows = static_cast<double>(challenger_.rows());
+    const double from_outliers = outlier_cost * disputed();
+    if (rival_width > width) {
+      const double each = std::max(std::log(width / rival_width), -most_outliers * outlier_cost);
+      return from_outliers + each * (rows - std::max(disputed(), 0.0));
     }
-    return from_width + outlier_cost * disputed();
+    if (!(width > rival_width) || -disputed() > most_outliers / 2 * rows) return from_outliers;
+    const double whole = from_outliers + (width - rival_width) / challenger_.spacing();
+    if (whole <= challenger_.spacings_to_surprise() || challenger_.covers(fit_)) return whole;
+    // A plant at rest may just be less noisy. Then it counts only that the fit predicts badly.
+    constexpr double near_bound = 0.9;
+    const bool fails = error > near_bound * width && rival_error <= rival_width;
+    const double excess = fails ? std::min(error, width) - rival_width : 0;
+    return from_outliers + std::max(excess, 0.0) / challenger_.spacing();
   }
 
   /// Counts a rejected row. Returns whether they now come faster than they used to.
@@ -158,9 +165,9 @@ class Uniform final : public Estimator {
     begin_trial();
   }
 
-  Verdict judge(bool taken) {
+  Verdict judge(bool taken, double error, double rival_error) {
     const double decisive = challenger_.spacings_to_surprise();
-    const double ratio = outliers_ && challenger_.mature() ? evidence() : 0;
+    const double ratio = challenger_.mature() ? evidence(error, rival_error) : 0;
     if (ratio > decisive) {
       const bool news = outlier_cost * disputed() > decisive / 2 && !trial_.announced;
       promote();
@@ -181,10 +188,9 @@ class Uniform final : public Estimator {
     return verdict;
   }
 
-  /// A plant at rest without noise teaches nothing, so the window waits for it to move.
+  /// A plant at rest teaches too little, so the window waits for it to move.
   bool inherits() const {
-    const bool at_rest = challenger_.noise_free() && !challenger_.covers(fit_);
-    return window_ > 0 && age(challenger_) >= half_window() && !at_rest;
+    return window_ > 0 && age(challenger_) >= half_window() && challenger_.covers(fit_);
   }
 
   MinimaxFit fit_;

@@ -31,31 +31,40 @@ bool unbounded(const Coverage& coverage, const Row& cost, int size) {
 
 }  // namespace
 
-void MinimaxFit::uncentre(Row& direction) const {
-  if (offset_) direction[0] -= dot(origin_.data(), direction.data(), size_);
-}
-
-// The fit errs by about sqrt(n + 1) spacings along each direction in which the rows have unit RMS.
+// The fit errs by about sqrt(n + 1) spacings along each direction in which the rows have unit RMS,
+// and by more where only a few rows have been.
 std::vector<double> MinimaxFit::covariance() const {
-  const double deviation = spacing() * std::sqrt((coverage_.rank() + 1.0) * rows());
   std::vector<double> sum(static_cast<std::size_t>(size_) * size_);
+  const auto add = [&](Row direction, double deviation) {
+    if (offset_) direction[0] -= dot(origin_.data(), direction.data(), size_);
+    for (int j = 0; j < size_; ++j) direction[j] *= deviation;
+    for (int j = 0; j < size_; ++j)
+      add_scaled(&sum[j * size_], direction[j], direction.data(), size_);
+  };
+  const double unknowns = coverage_.rank() + 1;
+  const auto count = static_cast<double>(rows());
   Row direction;
   for (int j = 0; j < size_; ++j) {
-    double scale = deviation;
     if (coverage_.held(j)) {
-      // Nothing is known of it: say that a move which the fit would miss could explain it all.
+      // Nothing is known of it: a move too small to free it could explain all of the output.
       constexpr double unknown = 1e6;
+      const double deviation = std::max(expected_width(), output_range_) / coverage_.threshold(j);
       coverage_.direction(j, direction);
-      scale = std::max(expected_width(), output_range_) / coverage_.threshold(j);
-      if (!(scale > 0 && scale < HUGE_VAL)) scale = unknown;
+      add(direction, deviation > 0 && deviation < HUGE_VAL ? deviation : unknown);
     } else {
       coverage_.unit_direction(j, direction);
+      add(direction, spacing() * std::sqrt(unknowns * count));
     }
-    uncentre(direction);
-    for (int a = 0; a < size_; ++a) {
-      for (int b = 0; b < size_; ++b)
-        sum[a * size_ + b] += scale * direction[a] * scale * direction[b];
-    }
+  }
+  constexpr double sparse = 5;  // times the usual leverage
+  Row row;
+  for (int i = 0; i < kept_.count(); ++i) {
+    kept_.get(i, row);
+    const double leverage = std::min(coverage_.leverage(row), 1.0);
+    if (leverage < sparse * unknowns / count) continue;
+    // A kept row stands for 1 / (its chance of being kept) rows.
+    const double stands_for = cut_ > 0 ? std::max(width_ / (cut_ * leverage), 1.0) : 1;
+    add(coverage_.solve(row), expected_width() * std::sqrt(leverage * stands_for));
   }
   return sum;
 }

@@ -61,10 +61,18 @@ double Coverage::leverage(const Row& x) const {
       continue;
     }
     sum += lead * lead / pivot_[j];
-    const double* row = &upper_[j * size_];
-    for (int k = j + 1; k < size_; ++k) news[k] -= lead * row[k];
+    add_scaled(&news[j + 1], -lead, beyond_diagonal(j), size_ - j - 1);
   }
   return sum;
+}
+
+Row Coverage::solve(const Row& x) const {
+  Row z = x;
+  for (int j = 0; j < size_; ++j) add_scaled(&z[j + 1], -z[j], beyond_diagonal(j), size_ - j - 1);
+  for (int j = size_ - 1; j >= 0; --j) {
+    z[j] = held(j) ? 0 : z[j] / pivot_[j] - dot(beyond_diagonal(j), &z[j + 1], size_ - j - 1);
+  }
+  return z;
 }
 
 bool Coverage::add(const Row& x, double weight) {
@@ -97,7 +105,7 @@ bool Coverage::add(const Row& x, double weight) {
 void Coverage::direction(int j, Row& out) const {
   std::fill_n(out.begin(), size_ + 1, 0.0);
   out[j] = 1;
-  for (int i = j - 1; i >= 0; --i) out[i] = -dot(&upper_[i * size_ + i + 1], &out[i + 1], j - i);
+  for (int i = j - 1; i >= 0; --i) out[i] = -dot(beyond_diagonal(i), &out[i + 1], j - i);
 }
 
 void Coverage::unit_direction(int j, Row& out) const {

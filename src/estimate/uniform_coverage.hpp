@@ -33,6 +33,8 @@ class Coverage {
 
   /// x' inverse(G) x, or infinity if x would free a column.
   double leverage(const Row& x) const;
+  /// inverse(G) x, with zeros for the held columns.
+  Row solve(const Row& x) const;
   /// G += weight x x'. Returns whether that freed a column.
   bool add(const Row& x, double weight);
 
@@ -45,6 +47,7 @@ class Coverage {
   void serialize(Archive& archive);
 
  private:
+  const double* beyond_diagonal(int j) const { return &upper_[j * size_ + j] + 1; }
   bool is_news(int j, double value, double news, double weight) const;
 
   std::vector<double> upper_;  ///< U, row by row

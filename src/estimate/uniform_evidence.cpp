@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "uniform_fit.hpp"
 
@@ -17,6 +18,8 @@ using uniform::Rows;
 constexpr double medians_to_outlier = 2.4;
 /// unless there are more of them than this share.
 constexpr double most_outliers = 0.01;
+/// Of the output's spread. All fits without noise are as good as each other, so the smallest wins.
+constexpr double finest = 1e-10;
 
 double size_quantile(std::span<const double> values, double share) {
   std::vector<double> sizes(values.size());
@@ -50,27 +53,19 @@ std::vector<double> residuals_of(const Rows& rows, const double* theta) {
 /// theta = inverse(G) X'y
 Row least_squares(const Rows& rows, const Coverage& coverage) {
   const int size = rows.size();
-  Row moments;
+  Row moments{};
   for (int j = 0; j < size; ++j) {
     moments[j] = dot(rows.column(j).data(), rows.column(size).data(), rows.count());
   }
-  Row theta{};
-  Row direction;
-  for (int j = 0; j < size; ++j) {
-    if (coverage.held(j)) continue;
-    coverage.unit_direction(j, direction);
-    const double part = dot(direction.data(), moments.data(), size);
-    for (int i = 0; i <= j; ++i) theta[i] += part * direction[i];
-  }
-  return theta;
+  return coverage.solve(moments);
 }
 
 /// Returns the log-likelihood of those removed: each is one row of them all, and as likely to
 /// have any size up to its own.
-double remove_outliers(Rows& rows, const Coverage& coverage) {
+double remove_outliers(Rows& rows, const Coverage& coverage, double scale) {
   const auto residuals = residuals_of(rows, least_squares(rows, coverage).data());
-  const double limit = std::max(medians_to_outlier * size_quantile(residuals, 0.5),
-                                size_quantile(residuals, 1 - most_outliers));
+  const double limit = std::max({medians_to_outlier * size_quantile(residuals, 0.5),
+                                 size_quantile(residuals, 1 - most_outliers), finest * scale});
   double log_likelihood = 0;
   for (int i = rows.count() - 1; i >= 0; --i) {
     if (std::abs(residuals[i]) <= limit) continue;
@@ -90,8 +85,6 @@ UniformEvidence minimax_evidence(const Rows& rows, const Coverage& coverage, dou
   exchange.finish(rows, rounding);
   const double width = size_quantile(residuals_of(rows, exchange.vertex()), 1);
 
-  // All fits without noise are as good as each other, so the smallest wins.
-  constexpr double finest = 1e-10;
   const double r = std::max(width, finest * scale);
   const double count = rows.count();
   const double posterior_to_prior = 2 * r / count / (std::sqrt(2 * std::numbers::pi) * scale);
@@ -149,7 +142,7 @@ UniformEvidence uniform_evidence(std::span<const double> regressors,
     if (look == 0 || fit.log_evidence > best.log_evidence) best = std::move(fit);
     const int before = rows.count();
     if (look < looks && before * most_outliers >= 1)
-      outliers_part += remove_outliers(rows, coverage);
+      outliers_part += remove_outliers(rows, coverage, scale);
     if (rows.count() == before) break;
   }
   if (offset)

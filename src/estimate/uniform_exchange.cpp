@@ -20,7 +20,8 @@ Exchange::Exchange(int most_coefficients, int most_rows)
     : vertex_(most_coefficients + 1),
       edges_(vertex_.size() * vertex_.size()),
       members_(vertex_.size()),
-      residuals_(most_rows) {}
+      residuals_(most_rows),
+      residuals_ahead_(most_rows) {}
 
 void Exchange::place_pins(const Coverage& coverage, const Rows& rows, const double* theta,
                           double r) {
@@ -99,13 +100,35 @@ void Exchange::finish(const Rows& rows, double rounding) {
   while (!solve(rows, rounding, size_ + 1)) continue;
 }
 
+// The edge of a member without weight leads to another fit that is just as narrow.
+void Exchange::middle(const Rows& rows, Row& theta) {
+  constexpr double weightless = 1e-8;
+  std::copy_n(vertex_.begin(), size_, theta.begin());
+  const double r = vertex_[size_];
+  for (int k = 0; k < count_ && r > 0; ++k) {
+    if (members_[k].row < 0 || members_[k].weight > weightless) continue;
+    Row ahead = theta;
+    add_scaled(ahead.data(), r, edge(k), size_);
+    rows.residuals(theta.data(), residuals_.data());
+    rows.residuals(ahead.data(), residuals_ahead_.data());
+    double steps = 2;  // take the member's own row to its other side
+    for (int i = 0; i < rows.count(); ++i) {
+      const double change = residuals_ahead_[i] - residuals_[i];
+      if (std::abs(change) <= least_pivot * r) continue;
+      steps = std::min(steps, (std::copysign(r, change) - residuals_[i]) / change);
+    }
+    add_scaled(theta.data(), std::max(steps, 0.0) * r / 2, edge(k), size_);
+  }
+}
+
+// Here and in `leaving` a near tie goes to the first, so that rounding does not choose the path.
 int Exchange::worst_row(const Rows& rows) {
   rows.residuals(vertex_.data(), residuals_.data());
   int worst = 0;
   double largest = 0;
   for (int i = 0; i < rows.count(); ++i) {
     if (std::abs(residuals_[i]) <= largest) continue;
-    largest = std::abs(residuals_[i]);
+    largest = std::abs(residuals_[i]) * (1 + least_excess);
     worst = i;
   }
   return worst;
@@ -124,7 +147,7 @@ int Exchange::leaving(const Row& parts) const {
   double largest = least_pivot;
   for (int k = 0; k < count_; ++k) {
     if (members_[k].row != pin || std::abs(parts[k]) <= largest) continue;
-    largest = std::abs(parts[k]);
+    largest = std::abs(parts[k]) * (1 + least_pivot);
     best = k;
   }
   if (best >= 0) return best;
@@ -149,8 +172,7 @@ void Exchange::exchange(int k, int row, double side, const Row& parts) {
   for (int j = 0; j <= size_; ++j) pivot[j] /= parts[k];
   for (int i = 0; i < count_; ++i) {
     if (i == k) continue;
-    double* other = edge(i);
-    for (int j = 0; j <= size_; ++j) other[j] -= parts[i] * pivot[j];
+    add_scaled(edge(i), -parts[i], pivot, size_ + 1);
     Member& member = members_[i];
     if (member.row != pin) member.weight = std::max(member.weight - entering * parts[i], 0.0);
   }
@@ -159,7 +181,7 @@ void Exchange::exchange(int k, int row, double side, const Row& parts) {
 }
 
 void Exchange::move(int k, double distance) {
-  for (int j = 0; j <= size_; ++j) vertex_[j] += distance * edge(k)[j];
+  add_scaled(vertex_.data(), distance, edge(k), size_ + 1);
 }
 
 // Puts the vertex back on its members, from which rounding has moved it.

@@ -33,6 +33,8 @@ class Exchange {
 
   /// The coefficients, then r.
   const double* vertex() const { return vertex_.data(); }
+  /// Inputs with few levels often leave many minimax fits. Finds one away from their extremes.
+  void middle(const Rows& rows, Row& theta);
   /// Whether rounding errors of so many exchanges call for a new `start`.
   bool worn() const;
   bool uses(int row) const;
@@ -65,7 +67,8 @@ class Exchange {
   std::vector<double> vertex_;
   std::vector<double> edges_;
   std::vector<Member> members_;
-  std::vector<double> residuals_;  ///< scratch
+  std::vector<double> residuals_;  ///< scratch, as is the next
+  std::vector<double> residuals_ahead_;
   int size_ = 0;
   int count_ = 0;      ///< of members
   int exchanges_ = 0;  ///< since the start

@@ -8,9 +8,10 @@ int most_rows(int size) { return 16 * (size + 1) + 32; }
 int rows_after_review(int size) { return most_rows(size) * 3 / 4; }
 
 /// Multiplications that one row may spend on exchanges; what is left waits for the next row.
-constexpr int work_for_each_row = 1 << 20;
-/// The squares of larger values overflow.
-constexpr double largest_value = 1e140;
+constexpr int work_for_each_row = 1 << 19;
+
+/// Whether its square is far from overflow.
+bool tame(double value) { return std::abs(value) < 1e140; }
 
 /// The k-th smallest of some values, counted from 0. Reorders them.
 double select(std::span<double> values, int k) {
@@ -27,13 +28,15 @@ double select(std::span<const double> values, int k, std::vector<double>& scratc
 
 MinimaxFit::MinimaxFit(int capacity, double bound, bool gated)
     : theta_(capacity),
-      extents_(capacity),
+      middles_(capacity),
+      scales_(capacity),
       bound_(bound),
       gated_(gated),
       kept_(capacity, most_rows(capacity)),
       coverage_(capacity),
       exchange_(capacity, most_rows(capacity)),
       origin_(capacity + 1),
+      extents_(capacity),
       centred_(capacity),
       slacks_(most_rows(capacity)),
       scores_(slacks_.size()),
@@ -97,7 +100,6 @@ void MinimaxFit::take_origin(Regressor x, double y) {
 }
 
 bool MinimaxFit::examine(Regressor x, double y, double error) {
-  const auto tame = [](double value) { return std::abs(value) < largest_value; };
   if (!tame(y) || !std::ranges::all_of(x, tame)) return false;
   if (rows_ == 0 && offset_) take_origin(x, y);
   Row row;
@@ -157,12 +159,11 @@ void MinimaxFit::solve() {
     return;
   }
   solving_ = false;
-  const std::span vertex(exchange_.vertex(), size_ + 1);
-  if (!std::ranges::all_of(vertex, [](double value) { return std::abs(value) < largest_value; })) {
-    return clear();
-  }
-  std::copy_n(vertex.begin(), size_, centred_.begin());
-  width_ = std::max(vertex[size_], 0.0);
+  Row theta;
+  exchange_.middle(kept_, theta);
+  width_ = theta[size_] = std::max(exchange_.vertex()[size_], 0.0);
+  if (!std::all_of(theta.begin(), theta.begin() + size_ + 1, tame)) return clear();
+  std::copy_n(theta.begin(), size_, centred_.begin());
   theta_ = centred_;
   if (offset_) theta_[0] += origin_[size_] - dot(origin_.data(), centred_.data(), size_);
   measure_edge();
@@ -218,11 +219,6 @@ void MinimaxFit::evict() {
   for (int i = 0; i < kept_.count(); ++i) slackest_ = std::max(slackest_, slacks_[i]);
 }
 
-bool MinimaxFit::covers(const MinimaxFit& other) const {
-  return coverage_.rank() >= other.coverage_.rank() &&
-         kept_.count() >= coverage_.rank() + least_surplus;
-}
-
 void MinimaxFit::serialize(Archive& archive) {
   for (auto* values : {&theta_, &centred_}) archive.fixed(std::span(*values).first(size_));
   archive.fixed(std::span(origin_).first(size_ + 1));
@@ -233,6 +229,7 @@ void MinimaxFit::serialize(Archive& archive) {
   archive.require(rows_ >= kept_.count() && skipped_ >= 0 && (!solving_ || kept_.count() > 0) &&
                   coverage_.rank() <= kept_.count());
   if (archive.is_loading()) update_shortcuts();
+  archive(usual_.spread, usual_.limit);
 }
 
 }  // namespace adaptd::uniform

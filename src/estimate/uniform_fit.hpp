@@ -58,9 +58,8 @@ class MinimaxFit {
   std::int64_t surplus() const { return rows() - coverage_.rank(); }
   /// Whether there are enough rows to judge another.
   bool mature() const { return surplus() >= least_surplus && !solving_; }
-  /// Whether its rows differ enough, and in as many directions, to stand in for `other`'s.
+  /// Whether its rows tell about all that `other`'s do. Those of a plant at rest do not.
   bool covers(const MinimaxFit& other) const;
-  bool noise_free() const { return width_ <= spacings_to_surprise() * rounding_; }
 
   Belief describe(Detail detail) const;
   void serialize(Archive& archive);
@@ -96,7 +95,6 @@ class MinimaxFit {
   Prediction interval(double mean, double leverage) const;
   bool familiar(Regressor x) const;
 
-  void uncentre(Row& direction) const;
   std::vector<double> covariance() const;
   void add_bounds(Belief& belief) const;
 
@@ -105,9 +103,10 @@ class MinimaxFit {
   double calm_ = 0;  ///< a smaller error cannot matter
   int skipped_ = 0;  ///< rows not yet in `coverage_`
   int size_ = 0;
-  bool settled_ = false;  ///< every direction is covered densely
-  Prediction usual_;      ///< the interval of a familiar row, once settled
-  std::vector<Extent> extents_;
+  bool settled_ = false;         ///< every direction is covered densely
+  Prediction usual_;             ///< the interval of a familiar row, once settled
+  std::vector<double> middles_;  ///< of the extents
+  std::vector<double> scales_;   ///< the reciprocals of their lengths
 
   double bound_;
   bool gated_;
@@ -117,7 +116,8 @@ class MinimaxFit {
   Rows kept_;
   Coverage coverage_;
   Exchange exchange_;
-  std::vector<double> origin_;   ///< of each column, then of the output
+  std::vector<double> origin_;  ///< of each column, then of the output
+  std::vector<Extent> extents_;
   std::vector<double> centred_;  ///< theta
   double width_ = 0;
   double output_range_ = 0;

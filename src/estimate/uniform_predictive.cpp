@@ -42,6 +42,29 @@ bool MinimaxFit::rejects(Regressor x, double error) const {
   return mature() && std::abs(error) > half_width() + margin(coverage_.leverage(row));
 }
 
+bool MinimaxFit::covers(const MinimaxFit& other) const {
+  if (coverage_.rank() < other.coverage_.rank()) return false;
+  // No knowledge is worth keeping at the price of so wide a bound.
+  constexpr double ruinous = 100;
+  const bool noise_free = width_ <= spacings_to_surprise() * rounding_;
+  if (!noise_free && other.width_ > ruinous * width_) return true;
+
+  // A probe fails if it rests on one row here, or if signals swing twenty times less along it.
+  constexpr int probes = 16;
+  constexpr int most_failures = probes / 4;
+  constexpr double thinnest = 400;
+  const double fewer_rows = static_cast<double>(other.rows()) / static_cast<double>(rows());
+  int failures = 0;
+  Row row;
+  for (int probe = 0; probe < probes && other.kept_.count() > 0; ++probe) {
+    other.kept_.get(probe * other.kept_.count() / probes, row);
+    const double there = other.coverage_.leverage(row);
+    for (int j = 0; j < size_; ++j) row[j] += other.origin_[j] - origin_[j];
+    if (coverage_.leverage(row) > std::min(0.9, thinnest * fewer_rows * there)) ++failures;
+  }
+  return failures <= most_failures;
+}
+
 Prediction MinimaxFit::interval(double mean, double leverage) const {
   if (surplus() < 1 && bound_ == 0) return {.mean = mean};
   // The 95 % point of the noise plus a Gaussian error of the coefficients, to within 5 %.
@@ -54,14 +77,16 @@ Prediction MinimaxFit::interval(double mean, double leverage) const {
   return {mean, spread, mature() ? limit : HUGE_VAL};
 }
 
-// Whether each value is no further from those seen than they are from each other.
+// Whether x lies in a ball around the box of the rows so far.
 bool MinimaxFit::familiar(Regressor x) const {
-  double excess = 0;
-  for (int j = 0; j < size_; ++j) {
-    const auto [low, high] = extents_[j];
-    excess = std::max(excess, std::abs(2 * x[j] - low - high) - 3 * (high - low));
+  const double last =
+      size_ % 2 == 0 ? 0 : (x[size_ - 1] - middles_[size_ - 1]) * scales_[size_ - 1];
+  Pair sum{last * last, 0};
+  for (int j = 0; j + 1 < size_; j += 2) {
+    const Pair off = (pair_at(&x[j]) - pair_at(&middles_[j])) * pair_at(&scales_[j]);
+    sum += off * off;
   }
-  return excess == 0;
+  return sum[0] + sum[1] <= size_;
 }
 
 Prediction MinimaxFit::predict(Regressor x) const {
@@ -77,7 +102,13 @@ void MinimaxFit::update_shortcuts() {
   const bool covered = coverage_.rank() == size_ && !solving_ && sparsest_ < 1;
   calm_ = covered ? std::max(width_ - std::max(slackest_, edge_), rounding_) : 0;
   settled_ = covered && sparsest_ < dense_leverage;
-  if (settled_) usual_ = interval(0, 0);
+  if (!settled_) return;
+  usual_ = interval(0, 0);
+  for (int j = 0; j < size_; ++j) {
+    const auto [low, high] = extents_[j];
+    middles_[j] = (low + high) / 2;
+    scales_[j] = 1 / std::max(high - low, relative_rounding * std::abs(high));
+  }
 }
 
 }  // namespace adaptd::uniform

@@ -15,6 +15,9 @@ namespace {
 using uniform::dot;
 using uniform::Row;
 
+/// Larger units give steadier estimates and slower learning.
+constexpr double offset_unit = 10;
+constexpr double errors_in_last_unit = 10;
 /// The default prior: the half-width is at least this share of a signal's first move.
 constexpr double finest_noise = 1e-3;
 /// The polytope's own half-width is far too small to judge errors by, so they are averaged.
@@ -40,7 +43,8 @@ class UniformRotation final : public Estimator {
     polytope_.restart(size_, prior_.value_or(1 / finest_noise));
     std::ranges::fill(origin_, 0.0);
     std::ranges::fill(ranges_, 0.0);
-    squared_error_ = errors_ = 0;
+    squared_error_ = errors_ = swing_ = 0;
+    least_squared_error_ = HUGE_VAL;
   }
 
   Prediction predict(Regressor x) const override {
@@ -68,7 +72,10 @@ class UniformRotation final : public Estimator {
     }
     Row psi = centre(x);
     psi[size_] = y - origin_[size_];
-    if (!prior_) widen_units(psi);
+    if (!prior_) {
+      shrink_units();
+      widen_units(psi);
+    }
     polytope_.learn(psi);
     return lesson;
   }
@@ -103,7 +110,7 @@ class UniformRotation final : public Estimator {
   }
 
   void serialize(Archive& archive) override {
-    archive(polytope_, squared_error_, errors_);
+    archive(polytope_, squared_error_, errors_, least_squared_error_, swing_);
     for (auto* values : {&origin_, &ranges_}) archive.fixed(std::span(*values).first(size_ + 1));
   }
 
@@ -120,14 +127,31 @@ class UniformRotation final : public Estimator {
     return row;
   }
 
+  // A louder past leaves units in which a change would take for ever to learn.
+  void shrink_units() {
+    constexpr double much_worse = 4;
+    if (errors_ < error_memory) return;
+    least_squared_error_ = std::min(least_squared_error_, squared_error_);
+    if (!(squared_error_ > much_worse * least_squared_error_ && swing_ > 0)) return;
+    least_squared_error_ = squared_error_;
+    const double shrink = swing_ / ranges_[size_];
+    for (double& range : ranges_) range *= shrink;
+  }
+
   void widen_units(const Row& psi) {
     for (int j = 0; j <= size_; ++j) {
-      const double size = std::abs(psi[j]);
-      if (size <= ranges_[j]) continue;
-      if (ranges_[j] == 0) polytope_.set_prior(j, 1 / (finest_noise * size));
-      ranges_[j] = size;
-      polytope_.set_unit(j, size);
+      if (centred_ && j == 0) continue;
+      // The offset's row of the polytope holds each signal's running mean.
+      const double size = std::abs(psi[j] - (centred_ ? polytope_.v(0, j) : 0));
+      if (ranges_[j] == 0 && size > 0) polytope_.set_prior(j, 1 / (finest_noise * size));
+      ranges_[j] = std::max(ranges_[j], size);
+      if (ranges_[j] > 0) polytope_.set_unit(j, ranges_[j]);
+      if (j == size_) swing_ = std::max(swing_ * (1 - 1 / error_memory), size);
     }
+    if (centred_) polytope_.set_unit(0, offset_unit);
+    // Only the error is left for the last rotation. In the output's units it would hardly turn.
+    const double unit = errors_in_last_unit * std::sqrt(squared_error_);
+    if (unit > finest_noise * finest_noise * ranges_[size_]) polytope_.set_unit(size_, unit);
   }
 
   Polytope polytope_;
@@ -136,6 +160,8 @@ class UniformRotation final : public Estimator {
   std::optional<double> prior_;
   double squared_error_ = 0;
   double errors_ = 0;  ///< how many that mean rests on
+  double least_squared_error_ = HUGE_VAL;
+  double swing_ = 0;  ///< the recent range of the output
   int size_ = 0;
   bool centred_ = false;
 };

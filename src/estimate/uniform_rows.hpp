@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -15,17 +15,24 @@ namespace adaptd::uniform {
 /// A regressor followed by its output, or coefficients followed by a half-width.
 using Row = std::array<double, max_coefficients + 1>;
 
-/// Sums in two chains, which share one vector register.
+/// Two values in one vector register, which every 64-bit processor has.
+using Pair = double __attribute__((vector_size(16)));
+
+inline Pair pair_at(const double* values) { return Pair{values[0], values[1]}; }
+
 inline double dot(const double* a, const double* b, int size) {
-  double even = 0;
-  double odd = 0;
-  int i = 0;
-  for (; i + 1 < size; i += 2) {
-    even += a[i] * b[i];
-    odd += a[i + 1] * b[i + 1];
+  Pair sum{size % 2 == 0 ? 0 : a[size - 1] * b[size - 1], 0};
+  for (int i = 0; i + 1 < size; i += 2) sum += pair_at(a + i) * pair_at(b + i);
+  return sum[0] + sum[1];
+}
+
+/// a += factor b
+inline void add_scaled(double* a, double factor, const double* b, int size) {
+  for (int i = 0; i + 1 < size; i += 2) {
+    const Pair sum = pair_at(a + i) + factor * pair_at(b + i);
+    std::memcpy(a + i, &sum, sizeof sum);
   }
-  if (i < size) even += a[i] * b[i];
-  return even + odd;
+  if (size % 2 != 0) a[size - 1] += factor * b[size - 1];
 }
 
 class Rows {
@@ -75,12 +82,10 @@ class Rows {
 
   /// y - x' theta of each row.
   void residuals(const double* theta, double* out) const {
-    std::ranges::copy(column(size_), out);
-    for (int j = 0; j < size_; ++j) {
-      const double coefficient = theta[j];
-      const auto values = column(j);
-      for (std::size_t i = 0; i < values.size(); ++i) out[i] -= coefficient * values[i];
-    }
+    constexpr int block = 8;  // sums that fit in registers
+    int i = 0;
+    for (; i + block <= count_; i += block) residuals<block>(theta, i, out);
+    for (; i < count_; ++i) residuals<1>(theta, i, out);
   }
 
   void serialize(Archive& archive) {
@@ -90,6 +95,18 @@ class Rows {
   }
 
  private:
+  template <int N>
+  void residuals(const double* theta, int first, double* out) const {
+    std::array<double, N> sums;
+    std::copy_n(&cells_[index(first, size_)], N, sums.begin());
+    for (int j = 0; j < size_; ++j) {
+      const double* values = &cells_[index(first, j)];
+#pragma GCC unroll 8
+      for (int k = 0; k < N; ++k) sums[k] -= theta[j] * values[k];
+    }
+    std::ranges::copy(sums, out + first);
+  }
+
   std::size_t index(int i, int j) const { return static_cast<std::size_t>(j) * capacity_ + i; }
 
   std::vector<double> cells_;
