@@ -74,7 +74,7 @@ struct LogReader::State {
   void set_period(const Pace& pace);
   bool read_row();
   void require_numbers() const;
-  void fill_sample(std::optional<Nanoseconds> time);
+  void fill_sample();
 
   LogOptions options;
   Table table;
@@ -209,21 +209,21 @@ void LogReader::State::set_period(const Pace& pace) {
 }
 
 bool LogReader::State::read_row() {
+  std::optional<Nanoseconds>& time = row.sample.time;
   if (resampler) {
-    const std::optional<Nanoseconds> time = resampler->next(values);
-    if (time) fill_sample(time);
+    time = resampler->next(values);
+    if (time) fill_sample();
     return time.has_value();
   }
   while (table.next()) {
-    const std::optional<Nanoseconds> time = times ? times->read(table) : std::nullopt;
-    if (times && !time) {
+    if (times && !(time = times->read(table))) {
       undated.add(table.line());
       continue;
     }
     for (std::size_t signal = 0; const std::optional<std::size_t>& column : columns) {
       values[signal++] = column ? table.number(*column) : absent;
     }
-    fill_sample(time);
+    fill_sample();
     return true;
   }
   require_numbers();
@@ -236,18 +236,19 @@ void LogReader::State::require_numbers() const {
   }
 }
 
-void LogReader::State::fill_sample(std::optional<Nanoseconds> time) {
+void LogReader::State::fill_sample() {
   Sample& sample = row.sample;
   const double seq = values.end()[-seq_value];
   const double track = values.end()[-track_value];
   sample.output = values[0];
   sample.inputs = std::span(values).subspan(1, names.inputs.size());
   sample.setpoint = values.end()[-setpoint_value];
-  sample.track = known(track) ? std::optional(track != 0) : std::nullopt;
-  sample.seq = std::abs(seq) < largest_seq ? std::optional(std::llround(seq)) : std::nullopt;
-  sample.time = time;
+  sample.track.reset();
+  if (known(track)) sample.track = track != 0;
+  sample.seq.reset();
+  if (std::abs(seq) < largest_seq) sample.seq = std::llround(seq);
   // Holding a value needs a clock, which the rows of a log without times keep by their period.
-  sample.arrival = time.value_or(std::min(sample.arrival, INT64_MAX - period) + period);
+  sample.arrival = sample.time.value_or(std::min(sample.arrival, INT64_MAX - period) + period);
   ++rows;
   if (!known(sample.output)) ++rows_without_output;
   if (!sequencer) return;

@@ -196,7 +196,7 @@ void NumberStyle::learn(char decimal_mark) {
   comma_ |= decimal_mark == ',';
 }
 
-std::optional<double> NumberStyle::read_spelled(std::string_view cell) {
+std::optional<double> NumberStyle::read(std::string_view cell) {
   const std::optional<Spelling> number = spell(cell);
   if (!number) return switches_ ? switch_position(cell) : absent;
   if (!number->unit.empty() && number->unit != unit_) return absent;

@@ -31,19 +31,17 @@ class NumberStyle {
   void presume(char decimal_mark);
   void force(char decimal_mark);
 
-  /// Absent if the cell is no number, and empty if it is ambiguous.
-  std::optional<double> read(std::string_view cell) {
-    double value = 0;
+  /// The quick way for a plain number. Absent if it takes `read` to tell.
+  double read_plain(std::string_view cell) const {
+    double value = absent;
     const char* last = cell.data() + cell.size();
-    if (point_) {
-      const auto [end, error] = std::from_chars(cell.data(), last, value);
-      if (error == std::errc{} && end == last) return known(value) ? value : absent;
-    }
-    return read_spelled(cell);
+    return point_ && std::from_chars(cell.data(), last, value).ptr == last ? value : absent;
   }
 
+  /// Absent if the cell is no number, and empty if it is ambiguous.
+  std::optional<double> read(std::string_view cell);
+
  private:
-  std::optional<double> read_spelled(std::string_view cell);
   void learn(char decimal_mark);
 
   bool point_ = false;  ///< is a decimal mark here

@@ -1,6 +1,7 @@
 #include "adaptd/offline/replay.hpp"
 
 #include "adaptd/wire/reply.hpp"
+#include "read_ahead.hpp"
 
 namespace adaptd {
 
@@ -51,14 +52,16 @@ ReplayOutcome replay(const NextRow& next_row, const ChannelSpec& spec,
     }
     channel.coefficients(coefficients.values);
   };
-  while (const LogRow* row = next_row()) {
-    const Sample& sample = row->sample;
-    const Result& result = channel.step(sample);
-    outcome.score.add(sample.output, result);
-    if (sinks.empty()) continue;
-    read_coefficients();
-    for (ReplySink* sink : sinks)
-      sink->take({sample.output, sample.seq, sample.time, result}, coefficients);
+  ReadAhead reader(next_row, spec.signals.inputs.size());
+  for (auto batch = reader.next_batch(); !batch.empty(); batch = reader.next_batch()) {
+    for (const Sample& sample : batch) {
+      const Result& result = channel.step(sample);
+      outcome.score.add(sample.output, result);
+      if (!sinks.empty()) read_coefficients();
+      for (ReplySink* sink : sinks) {
+        sink->take({sample.output, sample.seq, sample.time, result}, coefficients);
+      }
+    }
   }
   read_coefficients();
   outcome.last = channel.last();

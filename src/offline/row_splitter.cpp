@@ -5,8 +5,17 @@
 #include <algorithm>
 #include <cctype>
 #include <new>
+#include <stdexcept>
+
+#include "text_input.hpp"
 
 namespace adaptd {
+namespace {
+
+/// For a row at its limit and one more line. Only what is used takes memory.
+constexpr std::size_t capacity = 4 * max_row_bytes;
+
+}  // namespace
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
@@ -32,7 +41,9 @@ std::string folded(std::string_view name) {
 }
 
 RowSplitter::RowSplitter(char delimiter)
-    : parser_(std::make_unique<csv_parser>()), by_spaces_(delimiter == ' ') {
+    : parser_(std::make_unique<csv_parser>()),
+      by_spaces_(delimiter == ' '),
+      text_(new char[capacity]) {
   csv_init(parser_.get(), CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
   csv_set_delim(parser_.get(), delimiter);
   // The default step of 128 bytes would make a long cell take quadratic time.
@@ -45,10 +56,11 @@ bool RowSplitter::feed(std::string_view line) {
   if (ended_) {
     ended_ = false;
     bytes_ = 0;
-    ends_.clear();
+    used_ = 0;
+    cells_.clear();
   }
   bytes_ += line.size();
-  if (text_.size() <= bytes_) text_.resize(2 * bytes_ + 1);
+  if (bytes_ > capacity) throw std::length_error("a row is too long to split");
   if (by_spaces_) {
     std::ranges::replace(spaced_.assign(line), '\t', ' ');
     line = spaced_;
@@ -58,11 +70,7 @@ bool RowSplitter::feed(std::string_view line) {
   if (!line.ends_with('\n') && !line.ends_with('\r')) parse("\n");
   if (!ended_) return false;
 
-  cells_.clear();
-  for (std::size_t start = 0; const std::size_t end : ends_) {
-    cells_.push_back(trimmed({text_.data() + start, end - start}));
-    start = end;
-  }
+  width_ = cells_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   return true;
 }
@@ -81,9 +89,13 @@ void RowSplitter::parse(std::string_view text) {
 
 void RowSplitter::take_cell(const char* cell, std::size_t size) {
   if (cell == nullptr && by_spaces_) return;
-  const std::size_t start = ends_.empty() ? 0 : ends_.back();
-  std::copy_n(cell, size, text_.data() + start);
-  ends_.push_back(start + size);
+  char* copy = text_.get() + used_;
+  used_ += size;
+  // Most cells are a few bytes, for which a call to memcpy costs more than it saves.
+  bool plain = true;
+  for (std::size_t i = 0; i < size; ++i) plain &= static_cast<signed char>(copy[i] = cell[i]) > ' ';
+  const std::string_view text = plain ? std::string_view(copy, size) : trimmed({copy, size});
+  cells_.emplace_back(text.data(), text.size());
 }
 
 }  // namespace adaptd

@@ -30,13 +30,14 @@ class RowSplitter {
   RowSplitter(const RowSplitter&) = delete;
   ~RowSplitter();
 
-  /// Takes one line. Returns false if the row goes on in the next, inside a quoted cell.
+  /// Takes one line. Returns false if the row goes on in the next, inside a quoted cell. A row
+  /// that is past `max_row_bytes` must not be fed further.
   bool feed(std::string_view line);
 
   /// Of the row just ended, without the blank ones at its end. Valid until the next `feed`.
   const Cells& cells() const { return cells_; }
   /// How many cells it has, the blank ones included.
-  std::size_t width() const { return ends_.size(); }
+  std::size_t width() const { return width_; }
   /// Of a row that is still open.
   std::size_t bytes() const { return ended_ ? 0 : bytes_; }
 
@@ -49,8 +50,9 @@ class RowSplitter {
   bool ended_ = true;
   std::size_t bytes_ = 0;
   std::string spaced_;
-  std::vector<char> text_;  ///< the row's cells, end to end
-  std::vector<std::size_t> ends_;
+  std::unique_ptr<char[]> text_;  ///< the row's cells, end to end; it never moves
+  std::size_t used_ = 0;
+  std::size_t width_ = 0;
   Cells cells_;
 };
 

@@ -183,6 +183,14 @@ bool Table::is_remark() const {
 }
 
 double Table::number(std::size_t column) {
+  Column& state = columns_[column];
+  const double value = state.style.read_plain(cell(column));
+  if (!known(value) || !aligned_ || !missing_texts_.empty()) return unusual_number(column);
+  state.has_numbers = true;
+  return value;
+}
+
+double Table::unusual_number(std::size_t column) {
   const std::string_view text = cell(column);
   if (!aligned_ || text.empty()) return no_number();
   const std::optional<double> value = columns_[column].style.read(text);

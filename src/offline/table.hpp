@@ -68,6 +68,7 @@ class Table {
   void learn_styles(const LogOptions& options);
   bool next_row();
   bool is_remark() const;
+  double unusual_number(std::size_t column);
 
   TextInput input_;
   Layout layout_;

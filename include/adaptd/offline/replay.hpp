@@ -66,6 +66,7 @@ struct ReplayOutcome {
 /// Null at the end, after which it is not called again.
 using NextRow = std::function<const LogRow*()>;
 
+/// Calls `next_row` on another thread.
 ReplayOutcome replay(const NextRow& next_row, const ChannelSpec& spec,
                      std::span<ReplySink* const> sinks);
 
