@@ -294,6 +294,8 @@ void Channel::prefetch() const noexcept {
 
 const Result& Channel::last() const noexcept { return state_->result; }
 
+Nanoseconds Channel::last_arrival() const noexcept { return state_->arrival; }
+
 const Counts& Channel::counts() const noexcept { return state_->record.counts; }
 
 const ChannelSpec& Channel::spec() const noexcept { return *state_->spec; }

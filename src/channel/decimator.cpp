@@ -39,7 +39,6 @@ void Decimator::restart() {
 }
 
 Interval Decimator::look_ahead() const {
-  constexpr double normal_quantile = 1.96;
   const double spread = normal_quantile * std::sqrt(mean_square_) * calibration_.factor();
   return {level_, errors_ > 2 ? spread : absent};
 }

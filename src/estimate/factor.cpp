@@ -11,7 +11,6 @@ namespace adaptd {
 namespace {
 
 // Pivot variances are given times the square of their column's range.
-constexpr double flat_variance = 1e28;
 constexpr double explored_variance = 1e24;
 constexpr double noise_free_ceiling = 1e14;
 
@@ -239,10 +238,21 @@ void Factor<N>::pull(int i, double value, double variance) {
 }
 
 template <int N>
+void Factor<N>::raise(int i, int lane, double variance) {
+  double& own = pivot(i)[cell::variance][lane];
+  own = std::min(variance, std::max(own, pivot(i)[cell::ceiling][lane]));
+}
+
+template <int N>
 void Factor<N>::scale(int lane, double factor) {
-  for (int i = 0; i < size_; ++i) {
-    double& variance = pivot(i)[cell::variance][lane];
-    variance = std::min(variance * factor, std::max(variance, pivot(i)[cell::ceiling][lane]));
+  for (int i = 0; i < size_; ++i) raise(i, lane, pivot(i)[cell::variance][lane] * factor);
+}
+
+template <int N>
+void Factor<N>::drift_each(int lane, int first, int last, double variance) {
+  for (int i = first; i < last; ++i) {
+    if (columns_[i].range == 0) continue;
+    raise(i, lane, pivot(i)[cell::variance][lane] + variance / square(columns_[i].range));
   }
 }
 
@@ -252,8 +262,12 @@ void Factor<N>::drift(int lane, std::span<const double> g, double weight) {
 }
 
 template <int N>
-void Factor<N>::jump(int lane, std::span<const double> g, double weight) {
-  add_rank_one(lane, g, weight, false);
+void Factor<N>::jump_together(int lane, int first, int last, double variance) {
+  std::array<Lanes<N>, max_coefficients> theta;
+  centred_coefficients(theta);
+  std::array<double, max_coefficients> g{};
+  for (int i = first; i < last; ++i) g[i] = theta[i][lane];
+  add_rank_one(lane, g, variance, false);
 }
 
 template <int N>

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "adaptd/estimate/noise_level.hpp"
-
 namespace adaptd {
 namespace {
 
@@ -26,7 +24,7 @@ std::vector<Interval> forecast(const Learner& learner, int steps) {
   model.coefficients(theta);
   const std::vector<double> covariance = model.describe(Detail::brief).covariance;
   const double noise_variance = model.noise() * model.noise() / (model.traits().bounded ? 3 : 1);
-  const double quantile = student_quantile(HUGE_VAL) * learner.calibration();
+  const double quantile = normal_quantile * learner.calibration();
 
   History future = learner.history();
   Residuals residuals = learner.residuals();

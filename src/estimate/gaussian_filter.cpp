@@ -6,6 +6,9 @@ void GaussianFilter::restart(const Structure& structure) {
   factor_.restart(structure.size(), structure.offset);
   noise_ = {};
   leverage_ = {};
+  changed_at_ = 0;
+  first_input_ = structure.first_input(0);
+  first_noise_ = structure.first_noise();
 }
 
 Prediction GaussianFilter::predict(Regressor x) const {
@@ -15,12 +18,17 @@ Prediction GaussianFilter::predict(Regressor x) const {
 }
 
 void GaussianFilter::loosen(Regressor x, double y) {
-  // Any coefficient may have jumped by enough to explain the error over a part of its range.
-  constexpr double parts = 4;
-  constexpr double widest = 1e10;  // without noise
-  const double jump = parts * (y - factor_.predict(x).mean[0]);
-  if (!(jump * jump > noise_.variance())) return;
-  factor_.jump_each(0, 0, factor_.size(), std::min(jump * jump / noise_.variance(), widest));
+  // Most changes are of the load or the gain, and freeing only those is safe if this one is false.
+  // A second change soon after shows that it was more.
+  constexpr int soon = 60;    // rows
+  constexpr double room = 4;  // the first error seldom shows the whole jump
+  const double variance = room * jump_variance(y - factor_.predict(x).mean[0], noise_);
+  if (variance == 0) return;
+  const bool again = changed_at_ > 0 && factor_.rows() - changed_at_ < soon;
+  changed_at_ = factor_.rows();
+  factor_.jump_each(0, 0, again ? factor_.size() : (factor_.has_offset() ? 1 : 0), variance);
+  factor_.jump_together(0, first_input_, first_noise_,
+                        gain_jump_variance(noise_, factor_.column(factor_.size()).range));
 }
 
 void GaussianFilter::coefficients(std::span<double> theta) const {
@@ -36,6 +44,8 @@ Belief GaussianFilter::describe(Detail /*detail*/) const {
   return belief;
 }
 
-void GaussianFilter::serialize(Archive& archive) { archive(factor_, noise_, leverage_); }
+void GaussianFilter::serialize(Archive& archive) {
+  archive(factor_, noise_, leverage_, changed_at_);
+}
 
 }  // namespace adaptd

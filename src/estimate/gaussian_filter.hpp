@@ -37,6 +37,9 @@ class GaussianFilter : public Estimator {
 
  private:
   Leverage leverage_;
+  std::int64_t changed_at_ = 0;
+  int first_input_ = 0;
+  int first_noise_ = 0;
 };
 
 std::unique_ptr<Estimator> make_exponential(const EstimatorSetup& setup);

@@ -1,33 +1,25 @@
 #include "adaptd/estimate/learner.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "adaptd/base/archive.hpp"
+#include <utility>
 
 namespace adaptd {
 namespace {
 
-constexpr int longest_bridge = 32;  // samples; after a longer gap the lags start afresh
-constexpr int longest_gated_bridge = 8;
-constexpr int warming_rows = 3;  // beyond the number of coefficients
-constexpr double stride_decay = 0.9995;
-constexpr double input_effect_memory = 200;
-constexpr double largest_learnt_shock = 10;  // limits; more is a fault of an input, as a rule
-constexpr double rounding = 1e-9;            // of the output's span: no surprise is smaller
+constexpr int longest_gated_bridge = 8;  // after more guessed outputs, nothing is a surprise
+constexpr int spare_warming_rows = 3;    // beyond the number of coefficients
 
 // An output that repeats itself as predicted is a plant at rest behind a clean sensor. Forgetting
 // on such rows would lose the noise level, and with it the guard against wind-up.
 constexpr int still_samples = 8;
-constexpr double still_share_of_noise = 1e-3;
-constexpr double idle_share_of_noise = 0.1;
+constexpr double still_share_of_spread = 1e-3;
+constexpr double idle_share_of_spread = 0.1;
 
-constexpr History::Signals output_bit = 1;
+int input_count(const LearnerSetup& setup) { return static_cast<int>(setup.names.inputs.size()); }
 
 Boxed<StructureWatch> make_watch(const LearnerSetup& setup) {
   Boxed<StructureWatch> watch;
   if (setup.model.automatic()) {
-    watch.emplace(SearchSpace{.inputs = static_cast<int>(setup.names.inputs.size()),
+    watch.emplace(SearchSpace{.inputs = input_count(setup),
                               .nc = setup.model.nc,
                               .offset = setup.model.offset,
                               .output_lags = setup.lateness == 0,
@@ -36,255 +28,158 @@ Boxed<StructureWatch> make_watch(const LearnerSetup& setup) {
   return watch;
 }
 
-History::Signals all_signals(const History& history) {
-  return ~History::Signals{0} >> (64 - history.signals());
+Lags make_lags(const LearnerSetup& setup, const Boxed<StructureWatch>& watch,
+               const Structure& given) {
+  const int reach = watch ? StructureWatch::longest_lag : given.longest_lag();
+  const History::Index needed = setup.lateness + reach + Surprises::most_held + 1;
+  return {input_count(setup), std::max<History::Index>(needed, watch ? watch->window() : 0), reach};
 }
 
 }  // namespace
 
-Learner::Learner(const LearnerSetup& setup) : Learner(setup, make_watch(setup)) {}
-
-Learner::Learner(const LearnerSetup& setup, Boxed<StructureWatch> watch)
-    : watch_(std::move(watch)),
-      initial_(watch_ ? watch_->initial()
-                      : setup.model.structure(static_cast<int>(setup.names.inputs.size()))),
+Learner::Learner(const LearnerSetup& setup)
+    : watch_(make_watch(setup)),
+      initial_(watch_ ? watch_->initial() : setup.model.structure(input_count(setup))),
       model_({setup.estimator, setup.names, watch_ ? watch_->capacity() : initial_.size()},
              initial_, static_cast<bool>(watch_)),
-      history_(static_cast<int>(setup.names.inputs.size()),
-               watch_ ? std::max<History::Index>(watch_->window(),
-                                                 setup.lateness + StructureWatch::longest_lag + 1)
-                      : setup.lateness + initial_.longest_lag() + Surprises::most_held + 1),
+      lags_(make_lags(setup, watch_, initial_)),
       residuals_(setup.model.nc),
-      surprises_(watch_ ? watch_->capacity() : initial_.size()),
-      unseen_(all_signals(history_)),
-      manipulated_(setup.manipulated),
       gated_(setup.estimator.outliers),
-      sparse_(setup.lateness > 0) {}
+      sparse_(setup.lateness > 0),
+      warming_rows_(initial_.size() + spare_warming_rows),
+      manipulated_(setup.manipulated),
+      surprises_(watch_ ? watch_->capacity() : initial_.size()) {}
 
 void Learner::restart() {
   if (watch_) watch_->restart();
   model_.restart(initial_);
-  history_.clear();
+  lags_.restart();
   residuals_.clear();
   surprises_.restart();
-  now_ = ahead_ = {};
-  last_ = {};
-  last_stands_ = false;
-  unseen_ = all_signals(history_);
-  input_effect_ = stride_ = 0;
-  ahead_spread_ = lowest_ = highest_ = absent;
-  bridged_run_ = still_run_ = 0;
+  calibration_ = {};
+  moving_inputs_ = {};
+  faults_ = {};
+  changed_at_ = 0;
+  ahead_ = {};
+  ahead_stands_ = false;
+  still_run_ = 0;
 }
-
-bool Learner::warming() const { return model_.rows() < initial_.size() + warming_rows; }
-
-// Predicting.
 
 void Learner::gather(History::Index t, Row& row) const {
   row.t = t;
-  row.measured = history_.regressor(model_.structure(), t, row.buffer);
+  row.measured = history().regressor(model_.structure(), t, row.buffer);
   residuals_.complete(model_.structure(), row.buffer);
   row.x = std::span(row.buffer).first(model_.size());
 }
 
 void Learner::predict(Row& row) const {
   const Structure& structure = model_.structure();
-  if (unseen_ != 0) [[unlikely]] {
-    bool blind = (unseen_ & output_bit) != 0 && structure.na > 0;
-    for (int signal = 1; const InputLags& lags : structure.inputs) {
-      blind |= ((unseen_ >> signal++) & 1U) != 0 && lags.nb > 0;
-    }
-    row.prediction = {};
-    if (blind) return;
-  }
-  row.prediction = model_.predict(row.x);
+  row.prediction = lags_.serves(structure) ? model_.predict(row.x) : Prediction{};
   if (row.measured || !known(row.prediction.spread)) return;
 
-  const double inflation = bridging_inflation(row.t);
-  row.prediction.spread *= inflation;
-  row.prediction.limit *= inflation;
-  History::Signals guessed = 0;
-  for (int lag = 0; lag <= structure.longest_lag(); ++lag) {
-    guessed |= history_.bridged(std::min(row.t - lag, history_.end() - 1));
+  if (structure.na > 0) {
+    RowBuffer theta;
+    model_.coefficients(theta);
+    const double inflation =
+        lags_.inflation(row.t, std::span(theta).subspan(structure.first_output(), structure.na));
+    row.prediction.spread *= inflation;
+    row.prediction.limit *= lags_.bridged_run() > longest_gated_bridge ? HUGE_VAL : inflation;
   }
   // An input that moved unseen can move the output about as far as it has ever stepped.
-  if ((guessed & all_signals(history_) & ~output_bit) != 0) row.prediction.limit += 2 * stride_;
-  if (bridged_run_ > longest_gated_bridge && structure.na > 0) row.prediction.limit = HUGE_VAL;
-}
-
-// A bridged output lacks its own noise, which reaches sample t with the weight
-//   g[0] = 1      g[k] = sum(i) a_i g[k - i] if y[t - k] is bridged, and else 0.
-double Learner::bridging_inflation(History::Index t) const {
-  const Structure& structure = model_.structure();
-  if (structure.na == 0) return 1;
-  RowBuffer theta;
-  model_.coefficients(theta);
-  const double* a = theta.data() + structure.first_output() - 1;
-  std::array<double, longest_bridge + 1> g{1};
-  double variance = 1;
-  const auto depth = std::min<History::Index>(longest_bridge, history_.capacity() - 1);
-  for (int k = 1; k <= depth; ++k) {
-    if (history_.measured(t - k, 0)) continue;
-    for (int i = 1; i <= std::min(k, structure.na); ++i) g[k] += a[i] * g[k - i];
-    variance += g[k] * g[k];
-  }
-  return std::sqrt(variance);
-}
-
-void Learner::with_held_as_real(const Row& row, Row& real) const {
-  const Structure& structure = model_.structure();
-  real.t = row.t;
-  std::ranges::copy(row.x, real.buffer.begin());
-  real.x = std::span(real.buffer).first(row.x.size());
-  real.measured = true;
-  structure.for_each_term([&](int index, const Term& term) {
-    const History::Index at = std::min(row.t - term.lag, history_.end() - 1);
-    if (term.kind == Term::Kind::input) real.measured &= history_.measured(at, 1 + term.input);
-    if (term.kind != Term::Kind::output || history_.measured(at, 0)) return;
-    const auto held = std::ranges::find(surprises_.held(), at, &Surprises::Held::t);
-    if (held == surprises_.held().end()) {
-      real.measured = false;
-    } else {
-      real.buffer[index] = held->y;
-    }
-  });
-  predict(real);
-}
-
-Prediction Learner::bet(const Row& row) const {
-  if (!surprises_.pending() || surprises_.bet() == Surprise::spike) return row.prediction;
-  Row real;
-  with_held_as_real(row, real);
-  const double error = surprises_.held().back().error;
-  if (surprises_.bet() == Surprise::change) real.prediction.mean += error;
-  real.prediction.spread = std::max(real.prediction.spread, std::abs(error));
-  return real.prediction;
+  if (lags_.guesses_an_input(row.t, structure)) row.prediction.limit += 2 * lags_.stride();
 }
 
 Interval Learner::calibrated(const Prediction& prediction, History::Index t) const {
-  if (known(prediction.mean)) return {prediction.mean, prediction.spread * now_.factor()};
+  if (known(prediction.mean)) return {prediction.mean, prediction.spread * calibration_.factor()};
   // Before there is a model, the best guess is that nothing moves.
-  return {(unseen_ & output_bit) == 0 ? history_.value(t - 1, 0) : absent};
+  return {lags_.seen(0) ? history().value(t - 1, 0) : absent};
 }
 
 Interval Learner::look_ahead() {
   Row row;
-  gather(history_.end(), row);
+  gather(history().end(), row);
   predict(row);
-  last_ = bet(row);
-  last_stands_ = row.measured && !surprises_.pending();
-
-  Interval next = calibrated(last_, row.t);
-  constexpr double normal_quantile = 1.96;
-  if (input_effect_ > 0) {
-    next.spread =
-        std::sqrt(next.spread * next.spread + normal_quantile * normal_quantile * input_effect_);
-  }
-  ahead_spread_ = next.spread;
-  next.spread *= ahead_.factor();
-  return next;
-}
-
-// Keeping the lags.
-
-void Learner::record(int signal, History::Index t, double value, bool measured) {
-  const History::Signals bit = History::Signals{1} << signal;
-  if ((unseen_ & bit) != 0) [[unlikely]] {
-    // Take it to have stood there all along.
-    unseen_ &= ~bit;
-    const History::Index reach = watch_ ? StructureWatch::longest_lag : initial_.longest_lag();
-    for (auto at = t - 1; at >= t - reach && !history_.measured(at, signal); --at) {
-      history_.set(at, signal, value, false);
-    }
-  } else if (signal == 0 && bridged_run_ > 0 && !sparse_) {
-    // The guesses end at a real value now: bend them towards it.
-    const double miss = value - history_.value(t, 0);
-    const auto reach =
-        std::min<History::Index>({bridged_run_, longest_bridge, history_.capacity() - 1});
-    for (int k = 1; k <= reach && !history_.measured(t - k, 0); ++k) {
-      const double share = 1 - k / (bridged_run_ + 1.0);
-      history_.set(t - k, 0, history_.value(t - k, 0) + share * miss, false);
-    }
-  }
-  history_.set(t, signal, value, measured);
-  if (signal != 0) return;
-  bridged_run_ = 0;
-  stride_ = std::max(stride_decay * stride_, std::abs(value - history_.value(t - 1, 0)));
-  if (!(value >= lowest_)) lowest_ = value;
-  if (!(value <= highest_)) highest_ = value;
-}
-
-void Learner::bridge_output(History::Index t, double guess) {
-  bridged_run_ = std::min(bridged_run_, 1 << 30) + 1;
-  if (!known(guess) || !known(lowest_)) return;
-  // An unstable model left to itself must not run away.
-  const double span = highest_ - lowest_;
-  history_.set(t, 0, std::clamp(guess, lowest_ - span, highest_ + span), false);
+  ahead_ = surprises_.pending() ? bet(row) : row.prediction;
+  ahead_stands_ = row.measured && !surprises_.pending();
+  return moving_inputs_.allow_for(calibrated(ahead_, row.t));
 }
 
 void Learner::amend_input(int input, double value, bool measured) {
   if (!known(value)) return;
-  record(1 + input, history_.end() - 1, value, measured);
-  last_stands_ = false;
+  lags_.record(1 + input, history().end() - 1, value, measured);
+  ahead_stands_ = false;
 }
 
 void Learner::skip(std::int64_t lost) {
   if (lost <= 0) return;
-  last_stands_ = false;
-  ahead_spread_ = absent;
-  if (lost > longest_bridge) {
-    const int reach = watch_ ? StructureWatch::longest_lag : initial_.longest_lag();
-    for (std::int64_t k = 0; k < std::min<std::int64_t>(lost, reach); ++k) history_.push_held();
-    unseen_ = all_signals(history_);
+  ahead_stands_ = false;
+  moving_inputs_.withdraw();
+  if (lost > Lags::longest_bridge) {
+    lags_.break_off(lost);
     surprises_.drop();
     residuals_.clear();
     return;
   }
-  for (std::int64_t k = 0; k < lost; ++k) {
-    history_.push_held();
+  for (; lost > 0; --lost) {
     Row row;
-    gather(history_.end() - 1, row);
+    gather(lags_.open(), row);
     predict(row);
-    bridge_output(row.t, row.prediction.mean);
-    residuals_.push(0);
+    bridge(row);
   }
 }
 
-// Learning.
+void Learner::bridge(const Row& row) {
+  lags_.guess_output(row.t, row.prediction.mean);
+  residuals_.push(0);
+}
 
-Learner::Report Learner::step(double y, std::span<const double> inputs, bool frozen) {
-  const History::Index t = history_.end();
-  history_.push_held();
+/// Returns false if a lasting fault has made the learner start again.
+bool Learner::take_inputs(History::Index t, std::span<const double> inputs, bool frozen,
+                          Report& report) {
   for (int input = 0; input < static_cast<int>(inputs.size()); ++input) {
     if (input == manipulated_) continue;
-    const bool acts_at_once = model_.structure().inputs[input].nk == 0;
-    if (acts_at_once && inputs[input] != history_.value(t, 1 + input)) last_stands_ = false;
-    if (known(inputs[input])) record(1 + input, t, inputs[input], !frozen);
+    const double value = inputs[input];
+    if (model_.structure().inputs[input].nk == 0 && value != history().value(t, 1 + input)) {
+      ahead_stands_ = false;
+    }
+    if (!known(value)) continue;
+    if (lags_.span(1 + input).holds(value) || !faulty_input(input, t, value)) {
+      lags_.record(1 + input, t, value, !frozen);
+    } else if (!frozen && !refuse_fault(value, report)) {
+      return false;
+    }
   }
+  return true;
+}
+
+Learner::Report Learner::step(double y, std::span<const double> inputs, bool frozen) {
+  Report report;
+  if (!take_inputs(lags_.open(), inputs, frozen, report)) return report;
 
   Row row;
-  gather(t, row);
-  if (last_stands_) {
-    row.prediction = last_;
+  gather(history().end() - 1, row);
+  if (std::exchange(ahead_stands_, false)) {
+    row.prediction = ahead_;
   } else {
     predict(row);
   }
-  last_stands_ = false;
-  const Prediction prediction = bet(row);
-  Report report{.expected = calibrated(prediction, t)};
+  const Prediction prediction = surprises_.pending() ? bet(row) : row.prediction;
+  report.expected = calibrated(prediction, row.t);
 
   if (!known(y)) {
-    bridge_output(t, row.prediction.mean);
-    residuals_.push(0);
+    bridge(row);
   } else if (frozen) {
     surprises_.drop();
-    bridged_run_ = 0;
-    record(0, t, y, false);
+    lags_.record(0, row.t, y, false);
     residuals_.push(y - prediction.mean);
   } else {
-    if (!idle(row, y)) score(prediction, y);
+    if (!idle(row, y)) {
+      if (!model_.traits().bounded) calibration_.observe(y - prediction.mean, prediction.spread);
+      moving_inputs_.observe(prediction.mean, y);
+    }
     take_output(row, y, report);
   }
+  if (!report.surprising) faults_.patience_used = 0;
   if (watch_ && !frozen && !surprises_.pending()) follow_search(report);
   return report;
 }
@@ -293,101 +188,31 @@ Learner::Report Learner::supply_output(History::Index t, double y) {
   Row row;
   gather(t, row);
   predict(row);
-  const Prediction prediction = bet(row);
+  const Prediction prediction = surprises_.pending() ? bet(row) : row.prediction;
   Report report{.expected = calibrated(prediction, t)};
-  if (!model_.traits().bounded) now_.observe(y - prediction.mean, prediction.spread);
+  if (!model_.traits().bounded) calibration_.observe(y - prediction.mean, prediction.spread);
   still_run_ = 0;
   take_output(row, y, report);
-  last_stands_ = false;
+  ahead_stands_ = false;
   return report;
 }
 
 bool Learner::idle(const Row& row, double y) {
-  const double step = std::abs(y - history_.value(row.t - 1, 0));
+  const double spread = row.prediction.spread;
   const bool still =
-      step <= still_share_of_noise * row.prediction.spread &&
-      std::abs(y - row.prediction.mean) <= idle_share_of_noise * row.prediction.spread;
+      std::abs(y - history().value(row.t - 1, 0)) <= still_share_of_spread * spread &&
+      std::abs(y - row.prediction.mean) <= idle_share_of_spread * spread;
   still_run_ = still ? std::min(still_run_, still_samples) + 1 : 0;
   return still_run_ > still_samples;
 }
 
-void Learner::score(const Prediction& prediction, double y) {
-  if (!model_.traits().bounded) now_.observe(y - prediction.mean, prediction.spread);
-  if (!known(ahead_spread_) || !known(prediction.mean)) return;
-  const double moved = prediction.mean - last_.mean;
-  if (moved == 0 && input_effect_ == 0) return;  // the two intervals are one
-  input_effect_ += (moved * moved - input_effect_) / input_effect_memory;
-  if (input_effect_ < rounding * prediction.spread * prediction.spread) {
-    input_effect_ = 0;
-    ahead_ = {};
-  } else {
-    ahead_.observe(y - last_.mean, ahead_spread_);
-  }
-}
-
-void Learner::take_output(const Row& row, double y, Report& report) {
-  if (surprises_.pending()) return weigh_held(row, y, report);
-  const double error = y - row.prediction.mean;
-  const double limit = gate(row.prediction);
-  if (!gated_ || !(std::abs(error) > limit)) return accept(row, y, report);
-  hold(row, row, y, report);
-}
-
-double Learner::gate(const Prediction& prediction) const {
-  return prediction.limit * std::max(now_.factor(), 1.0) * surprises_.tolerance() +
-         rounding * (highest_ - lowest_ + rounding * std::abs(highest_));
-}
-
-void Learner::hold(const Row& row, const Row& real, double y, Report& report) {
-  surprises_.hold({row.t, y, y - real.prediction.mean, gate(real.prediction), real.measured},
-                  real.x);
-  bridge_output(row.t, row.prediction.mean);
-  residuals_.push(0);
-  report.surprising = true;
-}
-
-void Learner::weigh_held(const Row& row, double y, Report& report) {
-  Row real;
-  with_held_as_real(row, real);
-  const auto outcome = surprises_.judge({y - row.prediction.mean, gate(row.prediction),
-                                         y - real.prediction.mean, gate(real.prediction)});
-  if (!outcome) return hold(row, real, y, report);
-  release_held(*outcome, report);
-  accept(*outcome == Surprise::spike ? row : real, y, report);
-}
-
-void Learner::release_held(Surprise outcome, Report& report) {
-  report.changed = outcome == Surprise::change;
-  for (int k = 0; const Surprises::Held& held : surprises_.held()) {
-    const Regressor x = surprises_.row(k, model_.size());
-    if (report.changed && k == 0) model_.loosen(held.t, x, held.y);
-    ++k;
-    if (outcome == Surprise::spike) {
-      ++report.outliers;
-      continue;
-    }
-    bridged_run_ = 0;
-    if (held.t >= history_.begin()) record(0, held.t, held.y, true);
-    if (!report.changed && std::abs(held.error) > largest_learnt_shock * held.limit) {
-      ++report.outliers;
-    } else if (held.learnable) {
-      model_.learn(x, held.y);
-    }
-  }
-  surprises_.settle(outcome);
-}
-
 void Learner::accept(const Row& row, double y, Report& report) {
-  if (bridged_run_ > 0) {
-    // `record` bends the guesses by how far this one is off.
-    history_.set(row.t, 0, known(row.prediction.mean) ? row.prediction.mean : y, false);
-  }
-  record(0, row.t, y, true);
-  surprises_.relax();
+  if (lags_.bridged_run() > 0 && !sparse_) lags_.bend_guesses(row.t, y - row.prediction.mean);
+  lags_.record(0, row.t, y, true);
   if (row.measured && (still_run_ <= still_samples || !model_.traits().forgets)) {
     const Verdict verdict = model_.learn(row.x, y);
-    report.surprising = verdict == Verdict::outlier;
-    report.outliers += report.surprising ? 1 : 0;
+    report.surprising |= verdict == Verdict::outlier;
+    report.outliers += verdict == Verdict::outlier ? 1 : 0;
     report.changed |= verdict == Verdict::change;
   }
   // The residual after learning is nearer the true noise than the prediction's error.
@@ -396,19 +221,19 @@ void Learner::accept(const Row& row, double y, Report& report) {
 
 void Learner::follow_search(Report& report) {
   if (!model_.replacing()) {
-    const Structure* better = watch_->advance(history_, model_.structure());
+    const Structure* better = watch_->advance(history(), model_.structure());
     if (better == nullptr) return;
-    model_.replace(*better, history_, last_);
+    model_.replace(*better, watch_->valid_from(), ahead_);
   }
-  report.restructured = model_.catch_up(history_);
+  report.restructured = model_.catch_up(history());
 }
 
 void Learner::serialize(Archive& archive) {
   if (watch_) archive(*watch_);
-  archive(model_, history_, residuals_, surprises_, now_, ahead_);
-  archive(last_.mean, last_.spread, last_.limit, ahead_spread_, input_effect_, last_stands_);
-  archive(unseen_, stride_, lowest_, highest_, bridged_run_, still_run_);
-  archive.require(bridged_run_ >= 0 && still_run_ >= 0 && !(lowest_ > highest_));
+  archive(model_, lags_, residuals_, surprises_, calibration_, moving_inputs_);
+  archive(ahead_.mean, ahead_.spread, ahead_.limit, ahead_stands_, still_run_);
+  archive(changed_at_, faults_.last, faults_.patience_used, faults_.excused);
+  archive.require(still_run_ >= 0 && faults_.patience_used >= 0 && faults_.excused >= 0);
 }
 
 }  // namespace adaptd

@@ -77,8 +77,7 @@ Belief LiveModel::describe(Detail detail) const {
   return replacing_ ? Belief{} : estimator_->describe(detail);
 }
 
-void LiveModel::replace(const Structure& structure, const History& history,
-                        const Prediction& usual) {
+void LiveModel::replace(const Structure& structure, History::Index first, const Prediction& usual) {
   Handover& handover = *handover_;
   coefficients(handover.theta);
   handover.noise = noise();
@@ -86,7 +85,7 @@ void LiveModel::replace(const Structure& structure, const History& history,
   handover.limit = usual.limit;
   handover.successor = structure;
   handover.residuals.clear();
-  handover.next_row = history.begin();
+  handover.next_row = first;
   estimator_->restart(structure);
   replacing_ = true;
 }

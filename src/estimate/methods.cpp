@@ -5,6 +5,7 @@
 
 #include "adaptd/base/errors.hpp"
 #include "adaptd/estimate/estimator.hpp"
+#include "adaptd/estimate/uniform.hpp"
 #include "bank.hpp"
 #include "gaussian_filter.hpp"
 #include "term_selector.hpp"
@@ -20,11 +21,13 @@ struct Method {
 
 const std::vector<Method>& methods() {
   static const std::vector<Method> table{
-      {"auto", make_bank, {}},
+      {"auto", make_auto, {}},
       {"exponential", make_exponential, {"lambda"}},
       {"alternative", make_alternative, {"lambda", "prior_variance", "prior_mean"}},
       {"partial", make_partial, {"flatten", "prior_variance", "hypotheses"}},
       {"kalman", make_kalman, {"drift"}},
+      {"uniform", make_uniform, {"window", "bound"}},
+      {"uniform-rotation", make_uniform_rotation, {"prior"}},
   };
   return table;
 }
@@ -69,12 +72,6 @@ void check_between(std::string_view key, std::optional<Number> value, double low
   }
 }
 
-bool selects_any(const TermSelector& selector, const Structure& structure) {
-  bool any = false;
-  structure.for_each_term([&](int /*index*/, const Term& term) { any |= selector.selects(term); });
-  return any;
-}
-
 void check_hypotheses(const EstimatorSpec& spec, const ModelSpec& model, const SignalNames& names) {
   if (spec.flatten && spec.prior_variance) {
     refuse("flatten", "give either flatten or prior_variance, not both");
@@ -91,7 +88,7 @@ void check_hypotheses(const EstimatorSpec& spec, const ModelSpec& model, const S
     if (vary.empty()) refuse("hypotheses", "each needs a list of what may vary");
     for (const std::string& text : vary) {
       const auto selector = TermSelector::parse(text, names);
-      if (selector && (model.automatic() || selects_any(*selector, model.structure(inputs))))
+      if (selector && (model.automatic() || selector->members(model.structure(inputs)) != 0))
         continue;
       refuse("hypotheses",
              fmt::format("{} is not all, offset, or a signal or coefficient of the model, such as "

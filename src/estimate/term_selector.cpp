@@ -33,4 +33,15 @@ std::optional<TermSelector> TermSelector::parse(std::string_view text, const Sig
   return TermSelector{term, false};
 }
 
+std::uint64_t TermSelector::members(const Structure& structure) const {
+  std::uint64_t bits = 0;
+  structure.for_each_term([&](int index, const Term& other) {
+    if (!term || (term->kind == other.kind && term->input == other.input &&
+                  (any_lag || term->lag == other.lag))) {
+      bits |= std::uint64_t{1} << index;
+    }
+  });
+  return bits;
+}
+
 }  // namespace adaptd

@@ -15,10 +15,8 @@ struct TermSelector {
   /// Empty if the text names nothing of these signals.
   static std::optional<TermSelector> parse(std::string_view text, const SignalNames& names);
 
-  bool selects(const Term& other) const {
-    return !term || (term->kind == other.kind && term->input == other.input &&
-                     (any_lag || term->lag == other.lag));
-  }
+  /// A bit for each coefficient that it names.
+  std::uint64_t members(const Structure& structure) const;
 };
 
 }  // namespace adaptd

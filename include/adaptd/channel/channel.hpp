@@ -35,6 +35,7 @@ class Channel {
   /// Starts loading the state into the cache, ahead of a step.
   void prefetch() const noexcept;
   const Result& last() const noexcept;
+  Nanoseconds last_arrival() const noexcept;
   const Counts& counts() const noexcept;
   const Structure& structure() const noexcept;
   /// Fills `structure().size()` values, which are absent while nothing is known.

@@ -32,6 +32,9 @@ struct Expectation {
   Lanes<N> inflation;
 };
 
+/// The pivot variance of the flat start, times the square of the column's range.
+inline constexpr double flat_variance = 1e28;
+
 /// A row with a larger inflation meets a coefficient that no row has shown before.
 inline constexpr double unexplored_inflation = 1e12;
 
@@ -80,11 +83,13 @@ class Factor {
   void scale(int lane, double factor);
   /// C += weight g g', up to the ceilings.
   void drift(int lane, std::span<const double> g, double weight);
-  /// C += weight g g', past the ceilings: what the data do not confirm soon is taken back.
-  void jump(int lane, std::span<const double> g, double weight);
-  /// Lets coefficients `first` to `last - 1` jump apart, each moving the output by `variance`
-  /// over its column's range.
+  /// Lets coefficients `first` to `last - 1` drift apart, each moving the output by `variance`
+  /// over its column's range, up to the ceilings.
+  void drift_each(int lane, int first, int last, double variance);
+  /// As `drift_each`, past the ceilings: what the data do not confirm soon is taken back.
   void jump_each(int lane, int first, int last, double variance);
+  /// Lets those coefficients jump by one common factor of this variance, past the ceilings.
+  void jump_together(int lane, int first, int last, double variance);
   void copy_lane(int from, int to);
 
   void serialize(Archive& archive);
@@ -94,6 +99,7 @@ class Factor {
   const Lanes<N>* pivot(int i) const;
   bool explored(int i, int lane) const;
   void invert(int lane, std::span<double> matrix) const;
+  void raise(int i, int lane, double variance);
   void widen_ranges(Regressor x, double y);
   void set_ceilings(double noise_variance);
   void flush_tiny();

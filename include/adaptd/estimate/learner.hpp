@@ -1,12 +1,13 @@
-// Learns one plant from its samples in time: it keeps the lags, bridges what is missing, judges
+// Learns one plant from its samples in time: it predicts, bridges what is missing, judges
 // surprises, calibrates the intervals and, for `model: auto`, follows the structure search.
 //
 // A row is learnt only if every value in it was measured. Samples must come in order, and `skip`
-// must tell of those that did not come. Nothing here allocates but construction and reading.
+// must tell of those that did not come. Only construction and `serialize` allocate.
 #pragma once
 
 #include "adaptd/base/boxed.hpp"
 #include "adaptd/estimate/calibration.hpp"
+#include "adaptd/estimate/lags.hpp"
 #include "adaptd/estimate/live_model.hpp"
 #include "adaptd/estimate/structure_watch.hpp"
 #include "adaptd/estimate/surprises.hpp"
@@ -21,12 +22,6 @@ struct LearnerSetup {
   History::Index lateness = 0;  ///< how many samples back an output may still be supplied
 };
 
-/// A prediction with its calibrated 95 % interval.
-struct Interval {
-  double mean = absent;
-  double spread = absent;
-};
-
 class Learner {
  public:
   /// A gap whose length is not known.
@@ -34,10 +29,10 @@ class Learner {
 
   struct Report {
     Interval expected;
-    bool surprising = false;  ///< this sample was held back
-    int outliers = 0;         ///< samples that have now proved to be outliers
+    bool surprising = false;  ///< this sample was held back or refused
     bool changed = false;
     bool restructured = false;
+    int outliers = 0;  ///< samples that have now proved to be outliers
   };
 
   explicit Learner(const LearnerSetup& setup);
@@ -54,69 +49,68 @@ class Learner {
   void restart();
 
   const LiveModel& model() const { return model_; }
-  const History& history() const { return history_; }
+  const History& history() const { return lags_.history(); }
   const Residuals& residuals() const { return residuals_; }
-  bool warming() const;
-  double calibration() const { return now_.factor(); }
+  bool warming() const { return model_.rows() < warming_rows_; }
+  double calibration() const { return calibration_.factor(); }
   int suggested_decimation() const { return watch_ ? watch_->suggested_decimation() : 1; }
 
   void serialize(Archive& archive);
 
  private:
-  /// One sample's regressor and prediction, as the history has them.
+  /// One sample's regressor and prediction.
   struct Row {
-    History::Index t = 0;
-    RowBuffer buffer;
+    History::Index t;
     Regressor x;
-    bool measured = false;
+    bool measured;
     Prediction prediction;
+    RowBuffer buffer;
   };
 
-  Learner(const LearnerSetup& setup, Boxed<StructureWatch> watch);
+  /// A run of values that no plant could have reached.
+  struct Faults {
+    double last = absent;
+    int patience_used = 0;
+    int excused = 0;  ///< samples for which the output may go anywhere, since an input did
+  };
 
+  // learner.cpp
   void gather(History::Index t, Row& row) const;
   void predict(Row& row) const;
-  double bridging_inflation(History::Index t) const;
+  Interval calibrated(const Prediction& prediction, History::Index t) const;
+  bool take_inputs(History::Index t, std::span<const double> inputs, bool frozen, Report& report);
+  void bridge(const Row& row);
+  bool idle(const Row& row, double y);
+  void accept(const Row& row, double y, Report& report);
+  void follow_search(Report& report);
+
+  // learner_outliers.cpp
+  double gate(const Prediction& prediction) const;
+  bool faulty_input(int input, History::Index t, double value);
+  bool refuse_fault(double value, Report& report);
+  void take_output(const Row& row, double y, Report& report);
   void with_held_as_real(const Row& row, Row& real) const;
   Prediction bet(const Row& row) const;
-  Interval calibrated(const Prediction& prediction, History::Index t) const;
-
-  void record(int signal, History::Index t, double value, bool measured);
-  void bridge_output(History::Index t, double guess);
-  void take_output(const Row& row, double y, Report& report);
-  double gate(const Prediction& prediction) const;
   void hold(const Row& row, const Row& real, double y, Report& report);
-  void weigh_held(const Row& row, double y, Report& report);
   void release_held(Surprise outcome, Report& report);
-  void accept(const Row& row, double y, Report& report);
-  bool idle(const Row& row, double y);
-  void score(const Prediction& prediction, double y);
-  void follow_search(Report& report);
 
   Boxed<StructureWatch> watch_;
   Structure initial_;
   LiveModel model_;
-  History history_;
+  Lags lags_;
   Residuals residuals_;
-  Surprises surprises_;
-  Calibration now_;
-  Calibration ahead_;
-
-  Prediction last_;               ///< what `look_ahead` found, before calibration
-  double ahead_spread_ = absent;  ///< the same, allowing for inputs that move
-  double input_effect_ = 0;       ///< mean square of what their moves added to the prediction
-  bool last_stands_ =
-      false;  ///< `last_` is the coming sample's prediction, if no input acts at once
-
-  History::Signals unseen_ = 0;  ///< not measured since the start or a long gap
-  double stride_ = 0;            ///< the output's largest recent step
-  double lowest_ = absent;       ///< of the output
-  double highest_ = absent;
-  int bridged_run_ = 0;  ///< outputs guessed since the last real one
-  int still_run_ = 0;    ///< outputs that repeated the one before
-  int manipulated_;
+  Calibration calibration_;
+  MovingInputs moving_inputs_;
+  Prediction ahead_;           ///< what `look_ahead` found, before calibration
+  bool ahead_stands_ = false;  ///< nothing has happened since that would alter it
   bool gated_;
-  bool sparse_;
+  bool sparse_;  ///< outputs come out of turn
+  int still_run_ = 0;
+  int warming_rows_;
+  int manipulated_;
+  History::Index changed_at_ = 0;
+  Faults faults_;
+  Surprises surprises_;
 };
 
 }  // namespace adaptd

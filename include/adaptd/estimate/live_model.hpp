@@ -55,8 +55,9 @@ class LiveModel {
   Belief describe(Detail detail) const;
 
   bool replacing() const { return replacing_; }
-  /// `usual` is the last prediction, whose interval stands until the new structure is in force.
-  void replace(const Structure& structure, const History& history, const Prediction& usual);
+  /// Relearns the samples from `first` on. `usual` is the last prediction, whose interval stands
+  /// until the new structure is in force.
+  void replace(const Structure& structure, History::Index first, const Prediction& usual);
   /// Relearns one slice. Returns true when the new structure has come into force.
   bool catch_up(const History& history);
 

@@ -16,11 +16,11 @@ inline double student_quantile(double dof) {
   return 1.959964 + s * (2.372272 + s * (2.822499 + s * (2.555851 + s * 1.589534)));
 }
 
-/// The density of an error under Student's t with 7 degrees of freedom, up to a constant. Its
+/// The density of an error under Student's t with 5 degrees of freedom, up to a constant. Its
 /// tails keep one wild error from deciding everything, and its power is whole, so it is cheap.
 inline double student_likelihood(double squared_error, double variance) {
-  const double near = variance / (variance + squared_error / 7);
-  return near * near * near * near / std::sqrt(variance);
+  const double near = variance / (variance + squared_error * 0.2);
+  return near * near * near / std::sqrt(variance);
 }
 
 struct NoiseLevel {
@@ -54,11 +54,27 @@ struct NoiseLevel {
     const double spreads_to_surprise = 2.7 + 20 / dof;
     constexpr double widest_shown = 1e6;  // the inflation of a wholly new direction is arbitrary
     const double unit = student_quantile(std::max(dof, 1.0));
-    const double spread = unit * std::sqrt(sum / dof * std::min(inflation, widest_shown));
-    return {mean, spread, inflation < widest_shown ? spreads_to_surprise * spread : HUGE_VAL};
+    const double spread = unit * std::sqrt(sum / dof * inflation);
+    const double limit = spreads_to_surprise * spread;
+    if (inflation < widest_shown) [[likely]]
+      return {mean, spread, limit};
+    return {mean, unit * std::sqrt(sum / dof * widest_shown),
+            inflation < flat_variance ? limit : HUGE_VAL};
   }
 
   void serialize(Archive& archive) { archive(sum, dof); }
 };
+
+/// The variance, in noise variances, of a jump that explains an error; 0 if none is needed.
+inline double jump_variance(double error, const NoiseLevel& noise) {
+  constexpr double widest = 1e10;  // without noise
+  return error * error > noise.variance() ? std::min(error * error / noise.variance(), widest) : 0;
+}
+
+/// The variance, in noise variances, of a jump of a gain by about its own size.
+inline double gain_jump_variance(const NoiseLevel& noise, double output_range) {
+  constexpr double least_noise = 1e-6;  // of the output's range
+  return 1 / std::max(noise.variance(), least_noise * least_noise * output_range * output_range);
+}
 
 }  // namespace adaptd

@@ -6,6 +6,7 @@
 // and it bets on what earlier surprises of that size turned out to be.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -34,22 +35,6 @@ class Surprises {
     void serialize(Archive& archive);
   };
 
-  explicit Surprises(int capacity) : rows_(most_held * capacity), capacity_(capacity) {}
-
-  bool pending() const { return count_ > 0; }
-  std::span<const Held> held() const { return std::span(held_).first(count_); }
-  std::span<const double> row(int k, int size) const {
-    return std::span(rows_).subspan(k * capacity_, size);
-  }
-  Surprise bet() const { return bet_; }
-
-  /// How much wider than the model's limit the gate must be for this plant's heavy tails.
-  double tolerance() const { return tolerance_; }
-  void relax() { tolerance_ += (1 - tolerance_) * tolerance_decay; }
-
-  /// `x` takes the earlier held samples as real.
-  void hold(const Held& sample, Regressor x);
-
   /// The next sample's errors, if the held ones were spikes and if they were real.
   struct Evidence {
     double if_spikes;
@@ -57,9 +42,37 @@ class Surprises {
     double if_real;
     double real_limit;
   };
+
+  explicit Surprises(int capacity) : capacity_(capacity), rows_(most_held * capacity) {}
+
+  /// Real plants have heavy tails, and their large errors come in bursts. So the gate is wider
+  /// than the model's limit after near misses, and right after a large error.
+  double widen(double limit) const {
+    return std::max(limit * tolerance_, burst_growth * std::abs(last_error_));
+  }
+  void note_ordinary(double error, double limit) {
+    tolerance_ += (1 - tolerance_) * tolerance_decay;
+    if (!(limit > 0)) return;
+    // A spike that slipped through echoes with the other sign, and must not widen the gate.
+    const bool echo =
+        error * last_error_ < -0.25 * std::max(error * error, last_error_ * last_error_);
+    if (!echo) tolerance_ = std::clamp(wanted_, tolerance_, near_miss_margin * tolerance_);
+    const double size = near_miss_margin * std::abs(error);
+    wanted_ = !echo && size > limit ? size / limit : 0;
+    last_error_ = error;
+  }
+
+  bool pending() const { return count_ > 0; }
+  std::span<const Held> held() const { return std::span(held_).first(count_); }
+  Regressor row(int k, int size) const { return std::span(rows_).subspan(k * capacity_, size); }
+  bool bets_on_real() const { return bets_on_real_; }
+  /// The share of a real surprise's error that has come again in the next sample.
+  double persistence() const { return std::clamp(persistence_, 0.0, 1.0); }
+
+  /// `x` takes the earlier held samples as real.
+  void hold(const Held& sample, Regressor x);
   /// What the held samples were, or nothing if this one must be held too.
   std::optional<Surprise> judge(const Evidence& next);
-
   /// Remembers the outcome and lets go of the held samples.
   void settle(Surprise outcome);
   void drop() { count_ = 0; }
@@ -69,7 +82,10 @@ class Surprises {
   void serialize(Archive& archive);
 
  private:
-  static constexpr double tolerance_decay = 1e-3;
+  static constexpr double tolerance_decay = 1.3e-3;
+  static constexpr double near_miss_margin = 1.75;
+  static constexpr double burst_growth = 3.7;
+  static constexpr double first_persistence = 0.8;
 
   /// The sizes of one kind of surprise, as a log-normal law.
   struct Sizes {
@@ -77,20 +93,22 @@ class Surprises {
     double mean = 0;
     double variance = 0;
 
-    void observe(double log_size);
-    double score(double log_size) const;
+    void observe(double error);
+    double score(double error) const;
     void serialize(Archive& archive);
   };
 
-  Surprise likeliest(double error) const;
-
+  double tolerance_ = 1;
+  double wanted_ = 0;  ///< the tolerance that the last error asks for
+  double last_error_ = 0;
+  int count_ = 0;
+  int capacity_;
+  bool bets_on_real_ = false;
+  double persistence_ = first_persistence;
+  Sizes spikes_;
+  Sizes real_;
   std::array<Held, most_held> held_{};
   std::vector<double> rows_;
-  std::array<Sizes, 3> sizes_{};
-  double tolerance_ = 1;
-  int capacity_;
-  int count_ = 0;
-  Surprise bet_ = Surprise::spike;
 };
 
 }  // namespace adaptd

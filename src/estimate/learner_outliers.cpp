@@ -1,0 +1,154 @@
+// How the Learner treats values that it did not expect.
+//
+// A fault is a value far beyond anything the plant has done, such as a sensor's error code: it is
+// refused for as long as it lasts. Anything smaller is a surprise, and waits for the next samples.
+#include <utility>
+
+#include "adaptd/estimate/learner.hpp"
+
+namespace adaptd {
+namespace {
+
+constexpr double fault_spans = 30;  // beyond a signal's span
+// A fault that lasts is the plant's new life, a change of units for one, and learning starts again.
+// An error code repeats itself, and is borne far longer than values that move.
+constexpr int patience = 1024;
+constexpr int patience_for_moving_fault = 64;
+constexpr double furthest_trial = 1e4;  // spans; the model is asked about no wilder input
+constexpr int samples_excused_by_input = 256;
+
+constexpr int same_change = 60;              // samples: what surprises so soon again is part of it
+constexpr double largest_learnt_shock = 10;  // limits; more is a bad input, as a rule
+constexpr double narrowest_gate = 0.5;  // of the model's limit, when its intervals prove too wide
+constexpr double rounding = 1e-9;       // of the output's span: no surprise is smaller
+
+bool far_beyond(const Span& span, double value) {
+  return span.width() > 0 && span.excess(value) > fault_spans * span.width();
+}
+
+}  // namespace
+
+double Learner::gate(const Prediction& prediction) const {
+  const Span& span = lags_.span(0);
+  return surprises_.widen(prediction.limit * std::max(calibration_.factor(), narrowest_gate)) +
+         rounding * (span.width() + rounding * std::abs(span.high));
+}
+
+/// An input that has only jittered may well go far. It is faulty if the model is sure that the
+/// output would then leave its span.
+bool Learner::faulty_input(int input, History::Index t, double value) {
+  if (!gated_ || !far_beyond(lags_.span(1 + input), value)) return false;
+  Row row;
+  gather(t, row);
+  const Prediction usual = model_.predict(row.x);
+  const Structure& structure = model_.structure();
+  const Span& span = lags_.span(1 + input);
+  const double reach = furthest_trial * span.width();
+  std::fill_n(row.buffer.begin() + structure.first_input(input), structure.inputs[input].nb,
+              std::clamp(value, span.low - reach, span.high + reach));
+  const Prediction moved = model_.predict(row.x);
+  if (std::abs(moved.mean - usual.mean) > std::max(moved.limit, lags_.span(0).width())) return true;
+  faults_.excused = samples_excused_by_input;
+  return false;
+}
+
+/// Returns false if the fault has lasted so long that the learner has started again.
+bool Learner::refuse_fault(double value, Report& report) {
+  const bool repeats = std::exchange(faults_.last, value) == value;
+  if (!std::exchange(report.surprising, true)) {
+    ++report.outliers;
+    faults_.patience_used =
+        std::min(faults_.patience_used, patience) + (repeats ? 1 : patience_for_moving_fault);
+  }
+  if (faults_.patience_used < patience) return true;
+  restart();
+  report.changed = true;
+  return false;
+}
+
+void Learner::take_output(const Row& row, double y, Report& report) {
+  const double error = y - row.prediction.mean;
+  const bool surprising = gated_ && std::abs(error) > gate(row.prediction);
+  faults_.excused -= faults_.excused > 0 ? 1 : 0;
+  if ((surprising || faults_.patience_used > 0) && faults_.excused == 0 &&
+      far_beyond(lags_.span(0), y)) {
+    if (refuse_fault(y, report)) bridge(row);
+    return;
+  }
+  if (!surprising && !surprises_.pending()) [[likely]] {
+    surprises_.note_ordinary(
+        error, row.prediction.limit * std::max(calibration_.factor(), narrowest_gate));
+    return accept(row, y, report);
+  }
+  if (!surprises_.pending()) return hold(row, row, y, report);
+
+  Row real;
+  with_held_as_real(row, real);
+  const auto outcome = surprises_.judge(
+      {error, gate(row.prediction), y - real.prediction.mean, gate(real.prediction)});
+  if (!outcome) return hold(row, real, y, report);
+  release_held(*outcome, report);
+  accept(*outcome == Surprise::spike ? row : real, y, report);
+}
+
+void Learner::with_held_as_real(const Row& row, Row& real) const {
+  real.t = row.t;
+  std::ranges::copy(row.x, real.buffer.begin());
+  real.x = std::span(real.buffer).first(row.x.size());
+  real.measured = true;
+  model_.structure().for_each_term([&](int index, const Term& term) {
+    const History::Index at = std::min(row.t - term.lag, history().end() - 1);
+    if (term.kind == Term::Kind::input) real.measured &= history().measured(at, 1 + term.input);
+    if (term.kind != Term::Kind::output || history().measured(at, 0)) return;
+    const auto held = std::ranges::find(surprises_.held(), at, &Surprises::Held::t);
+    if (held == surprises_.held().end()) {
+      real.measured = false;
+    } else {
+      real.buffer[index] = held->y;
+    }
+  });
+  predict(real);
+}
+
+Prediction Learner::bet(const Row& row) const {
+  if (!surprises_.bets_on_real()) return row.prediction;
+  Row real;
+  with_held_as_real(row, real);
+  const double error = surprises_.held().back().error;
+  real.prediction.mean += surprises_.persistence() * error;
+  real.prediction.spread = std::max(real.prediction.spread, std::abs(error));
+  return real.prediction;
+}
+
+void Learner::hold(const Row& row, const Row& real, double y, Report& report) {
+  surprises_.hold({row.t, y, y - real.prediction.mean, gate(real.prediction), real.measured},
+                  real.x);
+  bridge(row);
+  report.surprising = true;
+}
+
+void Learner::release_held(Surprise outcome, Report& report) {
+  const bool changed = outcome == Surprise::change;
+  if (changed) {
+    const History::Index before = std::exchange(changed_at_, surprises_.held().front().t);
+    report.changed = before == 0 || changed_at_ > before + same_change;
+  }
+  for (int k = 0; const Surprises::Held& held : surprises_.held()) {
+    const Regressor x = surprises_.row(k, model_.size());
+    if (changed && k == 0) model_.loosen(held.t, x, held.y);
+    ++k;
+    if (outcome == Surprise::spike) {
+      ++report.outliers;
+      continue;
+    }
+    if (held.t >= history().begin()) lags_.record(0, held.t, held.y, true);
+    if (!changed && std::abs(held.error) > largest_learnt_shock * held.limit) {
+      ++report.outliers;
+    } else if (held.learnable) {
+      model_.learn(x, held.y);
+    }
+  }
+  surprises_.settle(outcome);
+}
+
+}  // namespace adaptd
