@@ -37,11 +37,20 @@ std::string complaint(std::string_view text) {
 
 TEST_CASE("a number is written with the digits of std::to_chars, and reads back the same") {
   std::mt19937_64 random(1);
-  int wrong = 0;
-  for (int i = 0; i < 300'000; ++i) {
-    const auto scale = std::pow(10.0, static_cast<int>(random() % 24) - 16);
+  std::vector<double> values;
+  for (int power = -40; power < 60; ++power) {
+    for (const double edge : {std::ldexp(1.0, power), std::pow(10.0, power)}) {
+      values.insert(values.end(), {edge, std::nextafter(edge, 0), std::nextafter(edge, 1e99)});
+    }
+  }
+  for (int i = 0; i < 100'000; ++i) {
     const auto few_digits = static_cast<double>(random() >> random() % 64);
-    const double value = i % 2 == 0 ? std::bit_cast<double>(random()) : few_digits * scale;
+    values.push_back(std::bit_cast<double>(random()));
+    values.push_back(few_digits / std::pow(10.0, random() % 23));
+    values.push_back(-std::ldexp(few_digits, -static_cast<int>(random() % 90)));
+  }
+  int wrong = 0;
+  for (const double value : values) {
     if (!known(value)) continue;
     std::array<char, number_room> text{};
     const std::string standard(
