@@ -30,6 +30,14 @@ Config checked(Config config) {
   return config;
 }
 
+/// So that the services go by the address that is really open.
+void keep_what_needs_a_restart(NetworkConfig& wanted, const NetworkConfig& running) {
+  if (wanted.bind == running.bind && wanted.threads == running.threads) return;
+  spdlog::warn("a change of `bind` or `threads` takes effect at the next start");
+  wanted.bind = running.bind;
+  wanted.threads = running.threads;
+}
+
 Instrument& reloads(Server& server, const std::string& outcome) {
   return server.instruments().counter("adaptd_reloads_total", "Reloads of the configuration",
                                       {{"outcome", outcome}});
@@ -42,6 +50,7 @@ void set_log_level(const Config& config) {
 }  // namespace
 
 Daemon::Daemon(std::function<Config()> configure) : configure_(std::move(configure)) {
+  format_log_for_journal();
   const sigset_t signals = handled_signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   // A closed pipe or a file at its size limit is an error for the write, not the end.
@@ -78,6 +87,7 @@ void Daemon::reload() {
   std::optional<std::string> problem;
   try {
     Config config = checked(configure_());
+    keep_what_needs_a_restart(config.network, config_.network);
     server_->reload(config);
     config_ = std::move(config);
     set_log_level(config_);

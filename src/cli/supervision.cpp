@@ -131,7 +131,6 @@ void format_log_for_journal() {
 }
 
 std::unique_ptr<Service> start_supervision(Server& server, const Config& config) {
-  format_log_for_journal();
   return std::make_unique<Supervision>(server, config);
 }
 

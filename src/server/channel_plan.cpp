@@ -132,7 +132,7 @@ bool ChannelPlan::bind(const Line& line, bool marked_bad, Binding& binding,
     } else if (role == seq) {
       if (!read_seq(field, binding.echo, refusal)) return false;
     } else if (role == setpoint) {
-      if (!is_number(field)) return refuse_type(refusal, field);
+      if (!is_signal(field)) return refuse_type(refusal, field);
       sample.setpoint = field.number;
     } else if (role == track) {
       if (field.type == FieldType::text) return refuse_type(refusal, field);

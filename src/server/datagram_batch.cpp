@@ -54,7 +54,6 @@ DatagramBatch::DatagramBatch() : storage_(new char[capacity * stride]) {
   for (std::size_t i = 0; i < capacity; ++i) {
     in_parts_[i] = {&storage_[i * stride], stride};
     in_[i].msg_hdr = {&datagrams_[i].from, 0, &in_parts_[i], 1, &ancillary_[i], 0, 0};
-    out_[i].msg_hdr = {&recipients_[i], 0, &out_parts_[i], 1, nullptr, 0, 0};
   }
 }
 
@@ -63,7 +62,6 @@ std::span<const Datagram> DatagramBatch::receive(int socket) noexcept {
     used.msg_hdr.msg_namelen = sizeof(Datagram::from);
     used.msg_hdr.msg_controllen = sizeof(Ancillary);
   }
-  queued_ = 0;
   received_ = std::max(0, recvmmsg(socket, in_.data(), capacity, MSG_DONTWAIT, nullptr));
   for (std::size_t i = 0; i < received_; ++i) {
     datagrams_[i].bytes = {&storage_[i * stride], in_[i].msg_len};
@@ -71,31 +69,6 @@ std::span<const Datagram> DatagramBatch::receive(int socket) noexcept {
     read_ancillary(in_[i].msg_hdr, datagrams_[i]);
   }
   return std::span(datagrams_).first(received_);
-}
-
-void DatagramBatch::queue_reply(const Datagram& to, std::optional<std::uint16_t> port,
-                                std::size_t start, std::size_t size) noexcept {
-  recipients_[queued_] = to.from;
-  if (port) recipients_[queued_].sin6_port = htons(*port);
-  starts_[queued_] = start;
-  out_parts_[queued_].iov_len = size;
-  msghdr& header = out_[queued_++].msg_hdr;
-  header.msg_namelen = to.from_size;
-  header.msg_control = to.destination;
-  header.msg_controllen = to.destination != nullptr ? to.destination->cmsg_len : 0;
-}
-
-void DatagramBatch::send(int socket, std::string_view bytes,
-                         const std::function<void(std::string_view)>& lost) {
-  for (std::size_t i = 0; i < queued_; ++i) {
-    out_parts_[i].iov_base = const_cast<char*>(bytes.data() + starts_[i]);
-  }
-  for (std::size_t next = 0; next < queued_;) {
-    const int sent = sendmmsg(socket, &out_[next], queued_ - next, MSG_DONTWAIT);
-    if (sent <= 0) lost(bytes.substr(starts_[next], out_parts_[next].iov_len));
-    next += std::max(sent, 1);
-  }
-  queued_ = 0;
 }
 
 }  // namespace adaptd

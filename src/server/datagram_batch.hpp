@@ -1,19 +1,15 @@
-// Many datagrams in, and their replies out, for one system call each way.
+// Many datagrams for one system call.
 #pragma once
 
 #include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <array>
-#include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string_view>
 
 namespace adaptd {
-
-inline constexpr std::size_t max_datagram_bytes = 65'507;  ///< over IPv4
 
 /// The control messages that come with a datagram, or go with its reply.
 struct alignas(cmsghdr) Ancillary {
@@ -42,15 +38,8 @@ class DatagramBatch {
   DatagramBatch(const DatagramBatch&) = delete;  // the headers point into it
   DatagramBatch& operator=(const DatagramBatch&) = delete;
 
-  /// What has arrived, without waiting. It lasts until the next call, which drops unsent replies.
+  /// What has arrived, without waiting. It lasts until the next call.
   std::span<const Datagram> receive(int socket) noexcept;
-
-  bool replies_full() const { return queued_ == capacity; }
-  /// The reply is a stretch of the bytes that `send` will be given.
-  void queue_reply(const Datagram& to, std::optional<std::uint16_t> port, std::size_t start,
-                   std::size_t size) noexcept;
-  /// Never waits; what the system does not take goes to `lost`.
-  void send(int socket, std::string_view bytes, const std::function<void(std::string_view)>& lost);
 
  private:
   template <class T>
@@ -62,12 +51,6 @@ class DatagramBatch {
   Each<iovec> in_parts_{};
   Each<mmsghdr> in_{};
   std::size_t received_ = capacity;
-
-  Each<sockaddr_in6> recipients_{};
-  Each<std::size_t> starts_{};
-  Each<iovec> out_parts_{};
-  Each<mmsghdr> out_{};
-  std::size_t queued_ = 0;
 };
 
 }  // namespace adaptd

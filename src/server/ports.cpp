@@ -102,9 +102,6 @@ void Ports::reconfigure(const NetworkConfig& config, const std::function<void()>
       port.worker->run([&] { port.listener->configure(port.config); });
     }
   }
-  if (config.bind != bind_ || config.threads != std::ssize(workers_)) {
-    spdlog::warn("a change of `bind` or `threads` takes effect at the next start");
-  }
 }
 
 void Ports::stop() {

@@ -23,6 +23,8 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
     open_for(acceptor_, endpoint);
     // So that a restart need not wait. A port that another program listens on is still refused.
     acceptor_.set_option(tcp::acceptor::reuse_address(true));
+    // Or accepting would block until the next peer, when one has given up.
+    acceptor_.set_option(tcp::acceptor::enable_connection_aborted(true));
     acceptor_.bind(endpoint);
     acceptor_.listen();
     bound_ = acceptor_.local_endpoint();
@@ -48,7 +50,7 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
     ErrorCode error;
     acceptor_.accept(socket, peer, error);
     if (!error) worker_.guarded([&] { admit(owner, std::move(socket), Address::of(*peer.data())); });
-    if (!error || error == asio::error::would_block) return wait();
+    if (!error || error == asio::error::would_block || error == asio::error::connection_aborted) return wait();
 
     admission_.log.warn({"cannot accept a connection: ", error.message()});
     timer_.expires_after(retry_after);

@@ -5,8 +5,8 @@
 #include <boost/asio/ip/udp.hpp>
 
 #include "adaptd/wire/forgery.hpp"
-#include "datagram_batch.hpp"
 #include "listener.hpp"
+#include "reply_batch.hpp"
 
 namespace adaptd {
 namespace {
@@ -25,6 +25,7 @@ class UdpListener : public Listener, public std::enable_shared_from_this<UdpList
     socket_.bind(endpoint);
     port_ = socket_.local_endpoint().port();
     handle_ = socket_.native_handle();
+    outbox_.attach(handle_);
     UdpListener::configure(config);
   }
 
@@ -76,6 +77,7 @@ class UdpListener : public Listener, public std::enable_shared_from_this<UdpList
       const std::span<const Datagram> datagrams = batch_.receive(handle_);
       worker_.intake.begin_batch();
       worker_.replies.clear();
+      outbox_.clear();
       if (!dialect_->reader) prefetch(datagrams);
       for (const Datagram& datagram : datagrams) take(datagram);
       send_replies();
@@ -124,14 +126,14 @@ class UdpListener : public Listener, public std::enable_shared_from_this<UdpList
       if (size > max_datagram_bytes) {
         size = std::max(rest.rfind('\n', max_datagram_bytes - 1) + 1, rest.find('\n') + 1);
       }
-      if (batch_.replies_full()) send_queued();
-      batch_.queue_reply(datagram, reply_port_, start, size);
+      if (outbox_.full()) send_queued();
+      outbox_.queue(datagram, reply_port_, start, size);
       start += size;
     }
   }
 
   void send_queued() {
-    batch_.send(handle_, worker_.replies.view(), [this](std::string_view lost) {
+    outbox_.send(worker_.replies.view(), [this](std::string_view lost) {
       worker_.intake.count_dropped_replies(dialect_->count_replies(lost));
     });
   }
@@ -151,6 +153,7 @@ class UdpListener : public Listener, public std::enable_shared_from_this<UdpList
   int buffer_mib_ = 0;
   std::uint32_t drops_ = 0;
   DatagramBatch batch_;
+  ReplyBatch outbox_;
 };
 
 }  // namespace

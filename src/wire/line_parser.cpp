@@ -51,10 +51,10 @@ class LineParser::Scanner {
 
   /// Moves to the series, and returns false if the line has none.
   bool find_content() {
-    if (peek() == byte_order_mark[0] && span(at_, end_).starts_with(byte_order_mark)) {
+    while (!at_line_end() && span(at_, end_).starts_with(byte_order_mark)) {
       at_ += byte_order_mark.size();
     }
-    return !at_line_end() && peek() != '#';
+    return peek() != '\n' && peek() != '#';
   }
 
   bool read_line(Nanoseconds precision) {

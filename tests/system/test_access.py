@@ -1,32 +1,11 @@
 """Who may send samples, and what is never answered."""
 
-import os
 import socket
 import struct
-import subprocess
-import sys
 
 import pytest
 
 from daemon import HOST, PATIENCE, free_port, wait_for
-
-# A network namespace of its own, whose loopback device also has addresses that are not loopback.
-ISOLATED = ("unshare", "--net", *(() if os.geteuid() == 0 else ("--map-root-user",)))
-ADDRESSES = "ip link set lo up && for a in 1.1 1.2 2.2; do ip address add 10.0.$a dev lo; done"
-
-
-@pytest.fixture
-def isolated(request):
-    """True inside the namespace. Outside it, runs the test again in there and gives False."""
-    if "ADAPTD_ISOLATED" in os.environ:
-        return True
-    if subprocess.run([*ISOLATED, "true"], capture_output=True).returncode != 0:
-        pytest.skip("network namespaces are not available")
-    test = f"{request.path}::{request.node.name}"
-    subprocess.run([*ISOLATED, "sh", "-c", f'{ADDRESSES} && exec "$@"', "sh",
-                    sys.executable, "-m", "pytest", "-q", test],
-                   env={**os.environ, "ADAPTD_ISOLATED": "1"}, check=True)
-    return False
 
 
 def is_closed(client):

@@ -1,6 +1,5 @@
 """Each limit of the sample ports, under a cap on memory, and peers that do not behave."""
 
-import contextlib
 import os
 import socket
 import threading
@@ -52,6 +51,16 @@ def test_channels_past_the_limit_are_refused_and_idle_ones_make_room(serve):
     assert daemon.metric("adaptd_channels_expired_total") >= 1
 
 
+@pytest.mark.skipif(not CAPPED, reason="needs a cap on memory")
+def test_running_out_of_memory_refuses_new_channels_and_keeps_the_old(serve):
+    client = serve("channels: [{name: '*', model: {na: 60}}]", state="none", prefix=CAPPED).tcp()
+    for batch in range(0, 100_000, 50):
+        if "reason" in (last := client.ask_all([f"c{batch + i} y=1" for i in range(50)])[-1]):
+            break
+    assert "no memory" in last["detail"]
+    assert client.ask("c0 y=2")["n"] == 2
+
+
 def test_junk_series_fill_neither_the_memory_nor_the_log(serve):
     daemon = serve("channels: [{name: known}]", prefix=CAPPED)
     client, before = daemon.tcp(daemon.ingest_port), daemon.resident_bytes()
@@ -87,7 +96,13 @@ def test_a_peer_that_reads_late_gets_every_reply(serve):
 
     sender = threading.Thread(target=send)
     sender.start()
-    wait_for(lambda: daemon.metric("adaptd_samples_total") == daemon.metric("adaptd_samples_total") > 0)
+    totals = [0]
+
+    def has_stalled():
+        totals.append(daemon.metric("adaptd_samples_total"))
+        return totals[-10:] == [totals[-1]] * 10 and totals[-1] > 0
+
+    wait_for(has_stalled)
     assert len(client.socket.makefile("rb").readlines()) == count
     sender.join()
     assert daemon.metric("adaptd_replies_dropped_total") == 0
@@ -97,12 +112,7 @@ def test_deaf_and_slow_peers_cost_bounded_memory_and_hold_up_no_one(serve):
     daemon = serve(SMALL, "--threads", "1", prefix=CAPPED)
     before, deaf, slow, other = daemon.resident_bytes(), daemon.tcp(), daemon.tcp(), daemon.tcp()
     count = 200_000
-
-    def send():
-        with contextlib.suppress(OSError):
-            deaf.send(b"deaf y=1\ndeaf y=2\n" * (count // 2))
-
-    sender = threading.Thread(target=send)
+    sender = threading.Thread(target=deaf.send, args=[b"deaf y=1\ndeaf y=2\n" * (count // 2)])
     sender.start()
     for byte, line in zip(b"slow y=1\n", plant_lines("other", 9)):
         slow.send(bytes([byte]))

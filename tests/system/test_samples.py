@@ -2,6 +2,7 @@
 
 import csv
 import random
+import signal
 import socket
 import threading
 
@@ -99,6 +100,19 @@ def test_replies_too_long_for_one_datagram_come_in_several(daemon):
     assert len(datagrams) > 1 and all(each.endswith(b"\n") for each in datagrams)
     lines = b"".join(datagrams).decode().splitlines()
     assert [Reply(line)["n"] for line in lines] == list(range(1, 451))
+
+
+def test_a_burst_gets_a_datagram_back_for_each_and_in_order(daemon):
+    clients = {name: daemon.udp() for name in "ab"}
+    daemon.process.send_signal(signal.SIGSTOP)
+    for name in "abab":
+        for line in plant_lines(name, 40):
+            clients[name].send(line.rsplit(",", 1)[0])
+    daemon.process.send_signal(signal.SIGCONT)
+    for name, client in clients.items():
+        replies = [Reply(client.socket.recv(65536).decode()) for _ in range(80)]
+        assert [(reply.series, reply["n"]) for reply in replies] == [
+            (name, n) for n in range(1, 81)]
 
 
 def test_a_stream_cut_at_every_byte_gives_the_same_replies(daemon):

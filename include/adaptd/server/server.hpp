@@ -52,7 +52,7 @@ class Server {
 
   void start();
   /// Keeps every connection, and every channel that still has a rule. Throws, and is then
-  /// unchanged, if a new port cannot be had.
+  /// unchanged, if a new port cannot be had. `bind` and `threads` stay as they were.
   void reload(const Config& config);
   /// Takes what has already arrived, and joins the workers.
   void stop();
