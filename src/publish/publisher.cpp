@@ -97,7 +97,7 @@ class Publication {
       if (signals_ != channel.spec().signals)
         writer_ = ReplyWriter(signals_ = channel.spec().signals);
       writer_.write(line_, entry.series(), channel, !config_.brief,
-                    {.time = channel.snapshot(Detail::brief).last_arrival});
+                    {.time = channel.last_arrival()});
     });
     return line_.size() > 0;
   }
