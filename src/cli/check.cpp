@@ -13,7 +13,7 @@ class Check : public Command {
   }
 
   void run() override {
-    const Config config = load_config(path_);
+    const Config config = load_complete_config(path_);
     fmt::print("{} is valid: {} listener(s), {} channel rule(s)\n", path_,
                config.network.listeners.size(), config.channels.size());
   }

@@ -1,5 +1,6 @@
 #include "adaptd/config/load.hpp"
 
+#include "adaptd/base/errors.hpp"
 #include "sections.hpp"
 
 namespace adaptd {
@@ -21,6 +22,17 @@ Config config::read_config(const Node& document) {
 
 Config load_config(const std::string& path) {
   return config::read_config(config::load_document(path));
+}
+
+Config load_complete_config(const std::string& path) {
+  const config::Node document = config::load_document(path);
+  Config config = config::read_config(document);
+  try {
+    check_access(config.network);
+  } catch (const UsageError& error) {
+    config::Setting(document).at("bind").node().place.fail(error.what());
+  }
+  return config;
 }
 
 Config parse_config(const std::string& yaml, const std::string& origin) {

@@ -175,9 +175,11 @@ auto merit_of(const Layout& layout, std::span<const std::string> names) {
   const bool splits = layout.usual_width > 1 && numeric_bytes > 0;
   const bool unmistakable = splits && layout.delimiter != ',' && layout.delimiter != ' ' &&
                             layout.header.cells.size() >= layout.usual_width;
-  const bool matches_header = splits && layout.header.cells.size() == layout.usual_width;
+  const std::size_t found = names_found(layout.header, names);
+  const bool matches_header =
+      (splits || found > 0) && layout.header.cells.size() == layout.usual_width;
   const std::size_t rows = std::max<std::size_t>(body_of(layout.data).size(), 1);
-  return std::tuple{names_found(layout.header, names), unmistakable, matches_header, splits,
+  return std::tuple{found, unmistakable, matches_header, splits,
                     static_cast<double>(numeric_bytes) / static_cast<double>(rows)};
 }
 

@@ -115,8 +115,8 @@ std::optional<Spelling> spell(std::string_view text) {
   if (text == "-" && !number.negative) number.negative = consume(text, "-");
   number.unit = trimmed(text);
   if (!number.unit.empty()) {
-    // What follows the first number of a date or a time is no unit.
-    const bool in_stamp = std::string_view("-+/:.,").find(number.unit[0]) != none;
+    // What follows the first number of a date, a time or a whole row is no unit.
+    const bool in_stamp = std::string_view("-+/:.,;|").find(number.unit[0]) != none;
     if (in_stamp || is_digit(number.unit[0]) || number.unit.size() > longest_unit) return {};
   }
   if (!find_decimal_mark(number)) return {};

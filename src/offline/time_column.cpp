@@ -11,7 +11,9 @@ namespace {
 
 constexpr double tolerated_jitter = 0.3;   ///< of a period
 constexpr double tolerated_strays = 0.05;  ///< the share of steps that may miss by more
-constexpr double snap = 0.005;             ///< how far a period moves to become a round figure
+/// How far a period may move to become a round figure, with jitter and without.
+constexpr double wide_snap = 0.005;
+constexpr double narrow_snap = 1e-4;
 
 template <class CellAt>
 void join(std::string& text, std::span<const std::size_t> columns, CellAt cell_at) {
@@ -43,7 +45,7 @@ std::vector<Nanoseconds> times_of(std::span<const std::string> cells, const Time
 }
 
 // 0.99993 s, the mean of jittery steps, is meant as 1 s.
-Nanoseconds rounded(double period) {
+Nanoseconds rounded(double period, double snap) {
   for (const double unit :
        {3600.0 * one_second, 60.0 * one_second, std::pow(10, std::floor(std::log10(period)) - 1)}) {
     const double round = std::round(period / unit) * unit;
@@ -120,7 +122,8 @@ Pace pace_of(std::span<const Nanoseconds> times) {
     }
     pace.has_gaps |= std::round(ratio) > 1;
   }
-  pace.period = span / periods == static_cast<double>(median) ? median : rounded(span / periods);
+  const double mean = span / periods;
+  pace.period = rounded(mean, mean == static_cast<double>(median) ? narrow_snap : wide_snap);
   pace.regular =
       static_cast<double>(strays) <= 1 + tolerated_strays * static_cast<double>(steps.size());
   return pace;

@@ -112,7 +112,7 @@ bool nearly_whole(double value) { return std::abs(value - std::round(value)) < 0
 std::vector<TimeFormat> TimeFormat::counting(std::span<const std::string> cells,
                                              std::string_view name) {
   if (!unit_in_name(name).empty()) return {given(std::string(unit_in_name(name)))};
-  const std::size_t middle = cells.size() / 2;
+  const std::size_t middle = (cells.size() - 1) / 2;
   const TimeFormat plain = given(unit_by_size(cells[middle]));
   const Nanoseconds count = plain.read(cells[middle], {}).value_or(0);
   if (count < serial_of_1970 * one_second || count > serial_of_2110 * one_second) return {plain};

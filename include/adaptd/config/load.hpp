@@ -9,6 +9,9 @@ namespace adaptd {
 
 Config load_config(const std::string& path);
 
+/// Also refuses what `serve` would, unless its flags made up for it.
+Config load_complete_config(const std::string& path);
+
 /// `origin` stands for the file in messages.
 Config parse_config(const std::string& yaml, const std::string& origin = "configuration");
 
