@@ -12,6 +12,8 @@ const points = run.points.map(([row, ms, status, output, pred, spread, ...coeffi
 const timed = points.every((p, i) => p.ms !== null && (i === 0 || p.ms >= points[i - 1].ms));
 const dated = timed && points[0].ms > firstDateMs;
 
+const axis = dated ? "the time" : timed ? "seconds" : "the row";
+
 function position(point) {
   if (dated) return new Date(point.ms);
   return timed ? point.ms / 1000 : point.row;
@@ -46,9 +48,8 @@ function usualRange(values) {
 }
 
 function draw(element, legend, labels, cells, options) {
-  const axis = timed ? "seconds" : "row";
   charts.push(new Dygraph(element, points.map((p) => [position(p), ...cells(p)]), {
-    labels: [axis, ...labels.map(asHtml)],
+    labels: ["x", ...labels.map(asHtml)],
     labelsDiv: legend,
     legend: "always",
     labelsUTC: true,
@@ -56,8 +57,7 @@ function draw(element, legend, labels, cells, options) {
     gridLineColor: "#e3e7ec",
     axisLineColor: "#aab3bf",
     axisLabelFontSize: 12,
-    xlabel: dated ? undefined : axis,
-    axes: { y: { axisLabelWidth: 64, axisLabelFormatter: (y) => digits(y, 6),
+    axes: { y: { axisLabelWidth: 64, pixelsPerLabel: 24, axisLabelFormatter: (y) => digits(y, 6),
       valueFormatter: (y) => digits(y, 6) } },
     drawCallback: followZoom,
     ...options,
@@ -79,15 +79,15 @@ function errorOf(point) {
 }
 
 function drawFit() {
-  const banded = { customBars: true, colors: ["#1d2530", colors[0]], fillAlpha: 0.22 };
+  const banded = { customBars: true, colors: [colors[1], "#1d2530"], fillAlpha: 0.25 };
   const byId = (id) => document.getElementById(id);
   const outputs = points.map((p) => p.output).filter((value) => value !== null);
   const [low, high] = [Math.min(...outputs), Math.max(...outputs)];
-  draw(byId("fit"), byId("fit-legend"), [`${run.output} measured`, "predicted"],
-    (p) => [exact(p.output), band(p, p.pred)],
+  draw(byId("fit"), byId("fit-legend"), ["predicted", `${run.output} measured`],
+    (p) => [band(p, p.pred), exact(p.output)],
     { ...banded, valueRange: high > low ? [low - (high - low) / 10, high + (high - low) / 10] : null });
-  draw(byId("error"), byId("error-legend"), ["error", "expected"],
-    (p) => [exact(errorOf(p)), band(p, 0)],
+  draw(byId("error"), byId("error-legend"), ["expected", "error"],
+    (p) => [band(p, 0), exact(errorOf(p))],
     { ...banded, valueRange: usualRange(points.flatMap((p) => [errorOf(p), ...band(p, 0) || []])) });
 }
 
@@ -115,5 +115,7 @@ document.getElementById("summary").textContent =
   `${run.rows} rows${run.stride > 1 ? `, of which 1 in ${run.stride} is drawn` : ""}. ` +
   `RMS error ${digits(run.rmse, 4)}, relative error ${digits(run.rpe, 3)}, ` +
   `interval coverage ${digits(run.coverage, 3)}.`;
+document.getElementById("hint").textContent =
+  `The horizontal axis is ${axis}. Drag to zoom, and double-click to zoom out.`;
 drawFit();
 drawCoefficients();
