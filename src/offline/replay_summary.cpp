@@ -33,7 +33,7 @@ std::string events_text(const Counts& counts) {
 std::string model_text(const Snapshot& snapshot, const ChannelSpec& spec) {
   std::string text = line("events", events_text(snapshot.counts));
   for (std::size_t input = 0; const Gain& gain : snapshot.gains) {
-    text += line("gain", fmt::format("{}: {} ± {}{}", spec.signals.inputs[input++],
+    text += line("gain", fmt::format("{}: {} +- {}{}", spec.signals.inputs[input++],
                                      shown(gain.value), shown(gain.stddev, 2),
                                      gain.determined ? "" : " (not determined by these data)"));
   }
@@ -54,7 +54,7 @@ std::string coefficients_text(const ReplayOutcome& outcome) {
     text += fmt::format("{:<{}}  {:>12}", coefficients.keys[i], width,
                         shown(coefficients.values[i], 6));
     if (outcome.snapshot && i < outcome.snapshot->stddev.size()) {
-      text += " ± " + shown(outcome.snapshot->stddev[i], 2);
+      text += " +- " + shown(outcome.snapshot->stddev[i], 2);
     }
     text += '\n';
   }
