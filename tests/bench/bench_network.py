@@ -6,6 +6,8 @@ the length of the closed loop.
 """
 
 import os
+import random
+import socket
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -96,12 +98,32 @@ def measure_many_channels() -> None:
     rows = []
     for count in (10_000, 100_000):
         with adaptd(BRIEF) as many, adaptd(BRIEF) as one:
-            before = many.resident_kib()
             rates = alternate(lambda: many.load("tcp", SECONDS, channels=count)["rate"] / 1e6,
                               lambda: one.load("tcp", SECONDS)["rate"] / 1e6)
-            rows.append([count, *beside(*rates), (many.resident_kib() - before) / count])
+            rows.append([count, *beside(*rates)])
     table("Exponential channels in random order over TCP, million samples a second",
-          ["channels", "rate", "one channel", "ratio", "KiB a channel, with history"], rows)
+          ["channels", "rate", "one channel", "ratio"], rows)
+
+
+def kib_per_channel(config: str, inputs: str, count: int = 2000) -> float:
+    """All that the process grows by, after enough samples for the structure search to start."""
+    chance = random.Random(1)
+    with adaptd(config + "\nhttp: {history_mib: 0}") as daemon:
+        with socket.create_connection(("127.0.0.1", daemon.port)) as sender:
+            before, replies = daemon.resident_kib(), sender.makefile("rb")
+            for _ in range(100):
+                fields = ",".join(f"{name}={chance.random()}" for name in "y" + inputs)
+                sender.sendall("".join(f"c{i} {fields}\n" for i in range(count)).encode())
+                for _ in range(count):
+                    replies.readline()
+            return (daemon.resident_kib() - before) / count
+
+
+def measure_memory() -> None:
+    table("Resident memory for a channel, without the dashboard's history", ["", "KiB"],
+          [["exponential", kib_per_channel(EXPONENTIAL, "u")],
+           ["no configuration", kib_per_channel("", "u")],
+           ["no configuration, five inputs", kib_per_channel("", "abcde")]])
 
 
 def measure_two_workers() -> None:
