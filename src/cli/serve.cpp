@@ -11,7 +11,8 @@ class Serve : public Command {
  public:
   std::vector<Flag> flags() override {
     std::vector<Flag> flags = ports_.flags();
-    flags.insert(flags.begin(), {"--config", &path_, "FILE", "Configuration, read again at SIGHUP"});
+    flags.insert(flags.begin(),
+                 {"--config", &path_, "FILE", "Configuration, read again at SIGHUP"});
     flags.insert(flags.end(),
                  {{"--state", &state_, "FILE|none", "Where models are kept between runs"},
                   {"--threads", &threads_, "N", "Worker threads (2)"},
@@ -22,7 +23,8 @@ class Serve : public Command {
 
   void run() override {
     if (threads_ && (*threads_ < 1 || *threads_ > max_threads)) {
-      throw UsageError(fmt::format("--threads: must be from 1 to {}, not {}", max_threads, *threads_));
+      throw UsageError(
+          fmt::format("--threads: must be from 1 to {}, not {}", max_threads, *threads_));
     }
     Daemon([this] { return configuration(); }).run();
   }

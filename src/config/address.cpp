@@ -84,7 +84,8 @@ Networks::Networks(const std::vector<std::string>& networks) {
 }
 
 bool Networks::contain(const Address& address) const noexcept {
-  return std::ranges::any_of(networks_, [&](const Network& each) { return each.contains(address); });
+  return std::ranges::any_of(networks_,
+                             [&](const Network& each) { return each.contains(address); });
 }
 
 }  // namespace adaptd

@@ -17,6 +17,9 @@ constexpr std::array<std::string_view, 3> reserved_keys{"seq", "sp", "track"};
 /// Every reply repeats the name for each lag, so it has to end somewhere.
 constexpr std::size_t longest_discovered_name = 256;
 
+/// The top two bits of an OPC UA status code are its severity: good, uncertain or bad.
+constexpr std::uint32_t first_doubtful_status = 0x4000'0000;
+
 std::shared_ptr<const ChannelSpec> spec_of(const ChannelRule& rule,
                                            const std::vector<std::string>& inputs) {
   auto spec = std::make_shared<ChannelSpec>(rule.spec);
@@ -47,12 +50,19 @@ bool is_signal(const Field& field) {
 /// Senders such as Node-RED and Simulink write every number as a float.
 bool read_seq(const Field& field, Echo& echo, Refusal& refusal) {
   const bool real = field.type == FieldType::real;
-  const bool whole = real ? std::abs(field.number) < 0x1p63 && std::trunc(field.number) == field.number
-                          : is_number(field);
+  const bool whole =
+      real ? std::abs(field.number) < 0x1p63 && std::trunc(field.number) == field.number
+           : is_number(field);
   if (!whole) return refuse(refusal, Reason::type, {"field seq must be a whole number"});
   echo.seq = real ? static_cast<std::int64_t>(field.number) : field.integer;
   echo.unsigned_seq = field.type == FieldType::unsigned_integer;
   return true;
+}
+
+bool says_bad(const Field& quality) {
+  if (quality.type == FieldType::text) return !is_good_quality(quality.text);
+  if (quality.type == FieldType::boolean) return quality.number == 0;
+  return quality.number < 0 || quality.number >= first_doubtful_status;
 }
 
 void mark_bad(Binding& binding) {
@@ -126,7 +136,8 @@ bool ChannelPlan::bind(const Line& line, bool marked_bad, Binding& binding,
       const bool usable = is_signal(field) || (role != output && field.type == FieldType::boolean);
       if (!usable) return refuse_type(refusal, field);
       const std::uint64_t bit = std::uint64_t{1} << role;
-      if (seen & bit) return refuse(refusal, Reason::syntax, {"field ", field.key, " is given twice"});
+      if (seen & bit)
+        return refuse(refusal, Reason::syntax, {"field ", field.key, " is given twice"});
       seen |= bit;
       (role == output ? sample.output : binding.inputs[role]) = field.number;
     } else if (role == seq) {
@@ -138,8 +149,7 @@ bool ChannelPlan::bind(const Line& line, bool marked_bad, Binding& binding,
       if (field.type == FieldType::text) return refuse_type(refusal, field);
       sample.track = field.number != 0;
     } else if (role == quality) {
-      marked_bad |= field.type == FieldType::text && !is_good_quality(field.text);
-      marked_bad |= field.type == FieldType::boolean && field.number == 0;
+      marked_bad |= says_bad(field);
     }
   }
   sample.seq = binding.echo.seq;
@@ -154,12 +164,14 @@ bool discover_inputs(const Line& line, const std::string& output, std::vector<st
   for (const Field& field : line.fields) {
     std::string name = unescaped(field.key, key_specials);
     has_output = has_output || name == output;
-    if (name == output || !is_signal(field) || std::ranges::count(reserved_keys, name) > 0) continue;
+    if (name == output || !is_signal(field) || std::ranges::count(reserved_keys, name) > 0)
+      continue;
     if (name.size() > longest_discovered_name) {
       return refuse(refusal, Reason::limit, {"field ", name, ": a name may have 256 bytes"});
     }
     if (inputs.size() == max_inputs) {
-      return refuse(refusal, Reason::limit, {"a channel may have 63 inputs; list them in `inputs`"});
+      return refuse(refusal, Reason::limit,
+                    {"a channel may have 63 inputs; list them in `inputs`"});
     }
     if (std::ranges::count(inputs, name) == 0) inputs.push_back(std::move(name));
   }
@@ -174,7 +186,7 @@ bool is_good_quality(std::string_view text) noexcept {
   if (mark != std::string_view::npos &&
       std::from_chars(text.begin() + mark + code_mark.size(), text.end(), code, 16).ec ==
           std::errc{}) {
-    return code >> 30 == 0;  // the severity of an OPC UA status code
+    return code < first_doubtful_status;
   }
   return starts_with_any_case(text, "ok") || starts_with_any_case(text, "good") ||
          text.find("StatusGood") != std::string_view::npos;

@@ -41,8 +41,9 @@ std::vector<Target> ChannelTable::resolve(const Series& series, const FirstSampl
   std::vector<Target> unwanted;
   for (const Match& match : rules_.match(series)) {
     Target target = find_or_make(match, series, first);
-    // A rule that takes anything with an output has no quarrel with what other rules take.
+    // A rule for every series that has an output has no quarrel with what other rules take.
     const bool lacks_output = !target.entry && match.rule->discover_inputs &&
+                              match.rule->source == "*" &&
                               target.refusal.reason() == Reason::missing_field;
     (lacks_output ? unwanted : targets).push_back(std::move(target));
   }
@@ -73,8 +74,8 @@ Target ChannelTable::make(const Match& match, const Series& series, const FirstS
     return target;
   }
   if (entries_.size() >= max_channels_) {
-    return refused(Reason::channel_limit, {"no room for channel ", match.name,
-                                           ": max_channels is ", std::to_string(max_channels_)});
+    return refused(Reason::channel_limit, {"no room for channel ", match.name, ": max_channels is ",
+                                           std::to_string(max_channels_)});
   }
   try {
     const Plan plan = plan_for(rule, std::move(inputs));
@@ -85,11 +86,13 @@ Target ChannelTable::make(const Match& match, const Series& series, const FirstS
     if (const auto parked = parked_.extract(match.name)) take_over(channel, parked.mapped());
     return {insert(match.name, {plan, series.name()}, std::move(channel)), {}};
   } catch (const SettingError& error) {
-    return refused(Reason::type, {"the fields do not suit channel ", match.name, ": ", error.what()});
+    return refused(Reason::type,
+                   {"the fields do not suit channel ", match.name, ": ", error.what()});
   }
 }
 
-ChannelTable::Plan ChannelTable::plan_for(const ChannelRule& rule, std::vector<std::string> inputs) {
+ChannelTable::Plan ChannelTable::plan_for(const ChannelRule& rule,
+                                          std::vector<std::string> inputs) {
   if (!rule.discover_inputs) inputs.clear();
   std::erase(inputs, rule.spec.signals.output);
   if (plans_.size() > 2 * entries_.size() + page_size) {

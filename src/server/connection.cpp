@@ -59,7 +59,8 @@ std::string_view Connection::receive() {
   char* input = worker_.input.data();
   std::size_t size = untaken_.copy(input, untaken_.size());
   if (ended_ || pause_ == Pause::replies_full) return {input, size};
-  const ssize_t received = ::recv(socket_.native_handle(), input + size, Worker::read_size, MSG_DONTWAIT);
+  const ssize_t received =
+      ::recv(socket_.native_handle(), input + size, Worker::read_size, MSG_DONTWAIT);
   if (received > 0) return {input, size + received};
   if (received < 0 && errno == EAGAIN) return {input, size};
   ended_ = true;
@@ -108,7 +109,8 @@ void Connection::flush() {
   unsent_.erase(0, sent);
   if (sent > 0) last_sent_ = Clock::now();
   deaf_ = Clock::now() - last_sent_ >= deaf_after;
-  if (gone_) worker_.intake.count_dropped_replies(dialect_.count_replies(std::exchange(unsent_, {})));
+  if (gone_)
+    worker_.intake.count_dropped_replies(dialect_.count_replies(std::exchange(unsent_, {})));
 }
 
 void Connection::wait() {

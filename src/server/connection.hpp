@@ -50,7 +50,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::chrono::steady_clock::time_point last_sent_;  ///< while there is something unsent
   bool ended_ = false;                               ///< the peer will send no more
   bool deaf_ = false;
-  bool gone_ = false;  ///< sending has failed for good
+  bool gone_ = false;      ///< sending has failed for good
   bool moved_on_ = false;  ///< something has been taken since the timer was set
   bool reading_ = false, writing_ = false, timing_ = false;
 };

@@ -27,7 +27,8 @@ struct Datagram {
 };
 
 /// A socket bound to `any_address` must answer from the one that was asked. Raw records cannot
-/// say that they are replies, so all replies carry an unusual hop limit, for which a socket may look.
+/// say that they are replies, so all replies carry an unusual hop limit, for which a socket may
+/// look.
 void prepare_for_batches(int socket, bool any_address, bool look_for_replies);
 
 class DatagramBatch {

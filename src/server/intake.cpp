@@ -55,10 +55,12 @@ void Intake::begin_batch() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   binding_.sample.arrival = std::chrono::nanoseconds(now).count();
   tally_.begin_batch();
-  if (const auto version = hub_.allow_version(); std::exchange(allow_version_, version) != version) {
+  if (const auto version = hub_.allow_version();
+      std::exchange(allow_version_, version) != version) {
     allow_ = hub_.allow();
   }
-  if (const auto version = hub_.rules_version(); std::exchange(rules_version_, version) != version) {
+  if (const auto version = hub_.rules_version();
+      std::exchange(rules_version_, version) != version) {
     routes_.clear();
   }
 }
@@ -84,16 +86,17 @@ void Intake::refuse(const Refusal& refusal, const Exchange& exchange) {
   }
 }
 
-void Intake::refuse_line(std::string_view series, const Refusal& refusal, const Exchange& exchange) {
+void Intake::refuse_line(std::string_view series, const Refusal& refusal,
+                         const Exchange& exchange) {
   refuse(refusal, exchange);
   note_refused(series, exchange.peer);
 }
 
 void Intake::reject_record(std::size_t size, const Exchange& exchange) {
   const RawReader& reader = exchange.dialect.reader.value();
-  const Refusal refusal(Reason::length, {"a record of ", reader.series(), " has ",
-                                         std::to_string(reader.size()), " bytes, not ",
-                                         std::to_string(size)});
+  const Refusal refusal(Reason::length,
+                        {"a record of ", reader.series(), " has ", std::to_string(reader.size()),
+                         " bytes, not ", std::to_string(size)});
   refuse_line(reader.series(), refusal, exchange);
 }
 

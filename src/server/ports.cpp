@@ -86,7 +86,8 @@ void Ports::reconfigure(const NetworkConfig& config, const std::function<void()>
     const auto old = std::ranges::find_if(unclaimed, [&](const Port& port) {
       return port.config.transport == wanted.transport && port.config.port == wanted.port;
     });
-    ports.push_back(old == unclaimed.end() ? open(wanted) : Port{wanted, old->worker, old->listener});
+    ports.push_back(old == unclaimed.end() ? open(wanted)
+                                           : Port{wanted, old->worker, old->listener});
     if (old != unclaimed.end()) unclaimed.erase(old);
   }
 

@@ -73,7 +73,8 @@ void ReplyBatch::send(std::string_view bytes, const Lost& lost) {
 
 /// Some routes, such as those under IPsec, refuse trains.
 void ReplyBatch::send_singly(Train train, std::string_view bytes, const Lost& lost) const {
-  for (const std::size_t end = train.start + train.size; train.start < end; train.start += train.size) {
+  for (const std::size_t end = train.start + train.size; train.start < end;
+       train.start += train.size) {
     train.size = std::min(train.segment, end - train.start);
     const msghdr header = train.header(bytes);
     if (sendmsg(socket_, &header, MSG_DONTWAIT) < 0) lost(bytes.substr(train.start, train.size));

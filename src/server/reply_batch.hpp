@@ -22,7 +22,8 @@ class ReplyBatch {
   bool full() const { return queued_ == capacity; }
   void clear() { queued_ = 0; }
 
-  /// The reply is the next stretch of the bytes that `send` will be given. `to` must last till then.
+  /// The reply is the next stretch of the bytes that `send` will be given. `to` must last till
+  /// then.
   void queue(const Datagram& to, std::optional<std::uint16_t> port, std::size_t start,
              std::size_t size) noexcept;
   /// Never waits; what the system does not take goes to `lost`.

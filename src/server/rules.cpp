@@ -8,7 +8,8 @@ namespace adaptd {
 namespace {
 
 Series grouped(Series series, const std::vector<std::string>& keys) {
-  std::erase_if(series.tags, [&](const Tag& tag) { return std::ranges::count(keys, tag.key) == 0; });
+  std::erase_if(series.tags,
+                [&](const Tag& tag) { return std::ranges::count(keys, tag.key) == 0; });
   return series;
 }
 
@@ -21,7 +22,8 @@ std::string channel_name(const ChannelRule& rule, const Series& series, const st
   const std::string source = rule.group_by ? source_of(rule, series).name() : whole;
   const std::string measurement = Series{series.measurement, {}}.name();
   // A source that is spelt out may have its tags in any order.
-  const std::string wanted = is_pattern(rule.source) ? rule.source : series_named(rule.source).name();
+  const std::string wanted =
+      is_pattern(rule.source) ? rule.source : series_named(rule.source).name();
   const bool with_tags = matches(wanted, whole) || matches(wanted, source);
   if (!with_tags && !matches(wanted, measurement)) return {};
 
@@ -77,7 +79,8 @@ std::vector<Match> Rules::match(const Series& series) const {
     // A name belongs to the rule that spells it out, or else to the first that gives it.
     const ChannelRule* owner = named(name);
     if (name.empty() || (owner != nullptr && owner != rule)) continue;
-    if (std::ranges::count(found, name, &Match::name) == 0) found.push_back({rule, std::move(name)});
+    if (std::ranges::count(found, name, &Match::name) == 0)
+      found.push_back({rule, std::move(name)});
   }
   return found;
 }

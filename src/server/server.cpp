@@ -111,7 +111,9 @@ CommandOutcome Server::command(std::string_view name, ChannelCommand command) {
   return parts_->hub.table.command(name, command);
 }
 
-ChannelHandle Server::restore(const SavedChannel& saved) { return parts_->hub.table.restore(saved); }
+ChannelHandle Server::restore(const SavedChannel& saved) {
+  return parts_->hub.table.restore(saved);
+}
 void Server::watch(ChannelWatcher& watcher) { parts_->hub.table.watch(watcher); }
 void Server::unwatch(ChannelWatcher& watcher) { parts_->hub.table.unwatch(watcher); }
 std::unique_ptr<Feeder> Server::feeder() { return std::make_unique<IntakeFeeder>(parts_->hub); }

@@ -26,12 +26,14 @@ Stream::Pause Stream::take(Intake& intake, std::string_view& bytes, Sequel seque
   if (!vetted_) {
     const Opening opening = judge_opening(bytes);
     if (opening == Opening::forged) {
-      intake.reject(Refusal(Reason::forged, {"a web request came to a sample port"}), exchange.peer);
+      intake.reject(Refusal(Reason::forged, {"a web request came to a sample port"}),
+                    exchange.peer);
       return Pause::forged;
     }
     // A browser sends its opening in one piece, and a short record must not be kept waiting.
     const bool whole = reader ? bytes.size() >= reader->size() : bytes.find('\n') != nowhere;
-    if (opening == Opening::undecided && !whole && sequel != Sequel::none) return Pause::needs_bytes;
+    if (opening == Opening::undecided && !whole && sequel != Sequel::none)
+      return Pause::needs_bytes;
     vetted_ = true;
   }
   if (!reader) return take_lines(intake, bytes, sequel, exchange);
@@ -52,7 +54,8 @@ Stream::Pause Stream::take_lines(Intake& intake, std::string_view& bytes, Sequel
     bytes.remove_prefix(skipping_ ? bytes.size() : end + 1);
   }
   const bool last = sequel == Sequel::none;
-  while (!take_prefix(intake, bytes, last ? bytes.size() : bytes.rfind('\n') + 1, !last, exchange)) {
+  while (
+      !take_prefix(intake, bytes, last ? bytes.size() : bytes.rfind('\n') + 1, !last, exchange)) {
     if (sequel == Sequel::more && bytes.size() <= max_line_bytes) return Pause::open_string;
     take_prefix(intake, bytes, bytes.find('\n') + 1, false, exchange);
   }

@@ -27,7 +27,8 @@ class Stream {
   Pause take(Intake& intake, std::string_view& bytes, Sequel sequel, const Exchange& exchange);
 
  private:
-  Pause take_lines(Intake& intake, std::string_view& bytes, Sequel sequel, const Exchange& exchange);
+  Pause take_lines(Intake& intake, std::string_view& bytes, Sequel sequel,
+                   const Exchange& exchange);
 
   bool vetted_ = false;
   bool skipping_ = false;  ///< the rest of a line that was too long

@@ -49,8 +49,10 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
     tcp::endpoint peer;
     ErrorCode error;
     acceptor_.accept(socket, peer, error);
-    if (!error) worker_.guarded([&] { admit(owner, std::move(socket), Address::of(*peer.data())); });
-    if (!error || error == asio::error::would_block || error == asio::error::connection_aborted) return wait();
+    if (!error)
+      worker_.guarded([&] { admit(owner, std::move(socket), Address::of(*peer.data())); });
+    if (!error || error == asio::error::would_block || error == asio::error::connection_aborted)
+      return wait();
 
     admission_.log.warn({"cannot accept a connection: ", error.message()});
     timer_.expires_after(retry_after);
@@ -61,7 +63,8 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
     worker_.intake.begin_batch();
     if (!worker_.intake.admits(peer)) return;
     if (admission_.open.value() >= admission_.limit) return turn_away(socket, peer);
-    auto connection = std::make_shared<Connection>(owner, std::move(socket), peer, config_, admission_);
+    auto connection =
+        std::make_shared<Connection>(owner, std::move(socket), peer, config_, admission_);
     asio::post(owner.loop, [connection = std::move(connection)] { connection->advance(); });
   }
 

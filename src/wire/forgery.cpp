@@ -40,7 +40,13 @@ Opening judge_opening(std::string_view bytes) noexcept {
 }
 
 bool is_stun(std::string_view datagram) noexcept {
-  return compare(datagram, stun_request) == Opening::forged;
+  // The header's length must fit too, or one raw record in many would pass for STUN.
+  constexpr std::size_t header_size = 20;
+  const auto byte = [&](std::size_t at) -> std::size_t {
+    return static_cast<unsigned char>(datagram[at]);
+  };
+  return compare(datagram, stun_request) == Opening::forged &&
+         header_size + (byte(2) << 8 | byte(3)) == datagram.size();
 }
 
 }  // namespace adaptd

@@ -9,7 +9,7 @@ namespace adaptd {
 
 /// The whole numbers of a reply, in the order of RawWriter::Content.
 inline constexpr std::array<std::string_view, 6> whole_names{"seq",    "time", "n",
-                                                      "status", "mode", "valid"};
+                                                             "status", "mode", "valid"};
 
 /// Calls `use` with a zero of the C++ type that `type` stands for. Padding is one byte.
 template <class Use>

@@ -40,7 +40,8 @@ char* put_time(char* out, RawType type, bool big_endian, const Echo& echo) {
   if (type != RawType::f32 && type != RawType::f64) {
     return put(out, type, big_endian, time / echo.precision);
   }
-  return put(out, type, big_endian, static_cast<double>(time) / static_cast<double>(echo.precision));
+  return put(out, type, big_endian,
+             static_cast<double>(time) / static_cast<double>(echo.precision));
 }
 
 /// The coefficient that multiplies `signal` at `lag`, or absent.

@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from statistics import median
 
 from harness import table
-from servers import VW_PYTHON, adaptd, echo, outcome, vowpal_wabbit
+from servers import CPUS, ON_CLIENT_CPU, VW_PYTHON, adaptd, echo, outcome, vowpal_wabbit
 
 ROUNDS = 10
 SECONDS = 0.5
@@ -81,8 +81,10 @@ def measure_closed_loop() -> None:
     seconds = float(os.environ.get("ADAPTD_LOOP_SECONDS", 30))
     config = """channels:
       - {name: loop, inputs: [u], control: {input: u, min: 0, max: 1, mode: auto, probe: 0.1}}"""
-    # Unpinned, since checkpoints and scrapes are meant to run beside the worker.
-    with adaptd(config, state=True, pinned=False) as daemon, echo(pinned=False) as floor:
+    # Only the worker is pinned, since checkpoints and scrapes are meant to run beside it.
+    config += f"\nrealtime: {{cpus: [{CPUS[-1]}]}}"
+    with adaptd(config, state=True, pinned=False) as daemon, echo() as floor:
+        daemon.client_prefix = ON_CLIENT_CPU
         load = daemon.start_load("loop", seconds, floor.port)
         while load.poll() is None:
             daemon.get("/metrics")
@@ -129,7 +131,7 @@ def measure_memory() -> None:
 def measure_two_workers() -> None:
     def rate(threads: int) -> float:
         with adaptd(threads=threads, pinned=False) as daemon:
-            loads = [daemon.start_load("tcp", SECONDS, "lines", 64) for _ in range(2)]
+            loads = [daemon.start_load("tcp", SECONDS, form, 64) for form in ("lines", "others")]
             return float(sum(outcome(load)["rate"] for load in loads)) / 1e6
 
     table(f"Two connections and no configuration on {os.cpu_count()} CPUs shared with the load, "

@@ -28,7 +28,8 @@ def configuration(turn: int) -> str:
 
 def measure_soak() -> None:
     wanted = float(os.environ.get("ADAPTD_SOAK_SAMPLES", 2e7))
-    sent, memory = 0, []
+    sent = 0
+    memory: list[int] = []
     with adaptd(configuration(0), threads=2, state=True, pinned=False) as daemon:
         while sent < wanted:
             load = daemon.start_load("tcp", 3, "lines", CHANNELS)
@@ -41,7 +42,7 @@ def measure_soak() -> None:
                 memory.append(daemon.resident_kib())
                 time.sleep(0.5)
             sent += outcome(load)["samples"]
-            sent += daemon.load("udp", 0.2, channels=CHANNELS)["samples"]
+            sent += int(daemon.load("udp", 0.2, channels=CHANNELS)["samples"])
         taken, dropped = map(daemon.metric,
                              ("adaptd_samples_total", "adaptd_udp_kernel_drops_total"))
         models = [json.loads(daemon.get(f"/api/v1/channels/c{i:06}")) for i in range(CHANNELS)]

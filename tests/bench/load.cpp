@@ -4,6 +4,8 @@
 //   bench_load udp  PORT SECONDS lines CHANNELS          the same, a sample a datagram
 //   bench_load ping PORT SECONDS lines CHANNELS          one round trip at a time
 //   bench_load loop PORT SECONDS ECHO_PORT               a plant under control at 1 kHz
+//
+// `others` in the place of `lines` names another set of channels.
 #include <fmt/core.h>
 #include <netinet/udp.h>
 #include <poll.h>
@@ -30,7 +32,9 @@ constexpr int patience_ms = 60'000;
 
 /// Five coefficients: two lags of each signal, and an offset.
 struct Plant {
-  double output(double noise) const { return 1.2 * y1 - 0.4 * y2 + 0.5 * u1 + 0.3 * u2 + 0.6 + noise; }
+  double output(double noise) const {
+    return 1.2 * y1 - 0.4 * y2 + 0.5 * u1 + 0.3 * u2 + 0.6 + noise;
+  }
   void advance(double y, double u) { *this = {y, y1, u, u1}; }
 
   double y1 = 5, y2 = 5, u1 = 0.5, u2 = 0.5;
@@ -62,7 +66,8 @@ struct Tape {
       bytes += fmt::format("{:.4f} | a:{:.4f} b:{:.4f} c:{:.4f} d:{:.4f}\n", y, past.y1, past.y2,
                            past.u1, past.u2);
     } else {
-      bytes += fmt::format("c{:06} y={:.4f},u={:.4f}\n", channel, y, u);
+      const char initial = format == "others" ? 'd' : 'c';
+      bytes += fmt::format("{}{:06} y={:.4f},u={:.4f}\n", initial, channel, y, u);
     }
   }
 
@@ -81,7 +86,9 @@ void print_rate(std::size_t samples, Clock::time_point start) {
 /// In microseconds.
 std::string quantiles(std::vector<double> times) {
   std::ranges::sort(times);
-  const auto at = [&](std::size_t per_mille) { return 1e6 * times[times.size() * per_mille / 1000]; };
+  const auto at = [&](std::size_t per_mille) {
+    return 1e6 * times[times.size() * per_mille / 1000];
+  };
   return fmt::format(R"({{"median": {}, "p99": {}, "p999": {}}})", at(500), at(990), at(999));
 }
 

@@ -23,7 +23,8 @@ inline int open_socket(int type, int port, int (*attach)(int, const sockaddr*, s
   const int buffer = 4 << 20;
   if (type == SOCK_DGRAM) setsockopt(handle, SOL_SOCKET, SO_RCVBUF, &buffer, sizeof buffer);
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
-  require(attach(handle, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0, "socket");
+  require(attach(handle, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0,
+          "socket");
   return handle;
 }
 

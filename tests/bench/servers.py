@@ -23,6 +23,8 @@ ON_CLIENT_CPU = ("taskset", "-c", str(CPUS[0]))
 PROGRAMS = BUILD / "tests" / "bench"
 VW_PYTHON = os.environ.get("ADAPTD_VW_PYTHON")
 
+Figures = dict[str, float]
+
 
 @dataclass
 class Server:
@@ -36,8 +38,9 @@ class Server:
         words = [*self.client_prefix, PROGRAMS / "bench_load", mode, self.port, seconds, *rest]
         return subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE)
 
-    def load(self, mode: str, seconds: float, form: str = "lines", channels: int = 1) -> Any:
-        return outcome(self.start_load(mode, seconds, form, channels))
+    def load(self, mode: str, seconds: float, form: str = "lines", channels: int = 1) -> Figures:
+        figures: Figures = outcome(self.start_load(mode, seconds, form, channels))
+        return figures
 
     def get(self, path: str) -> str:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -96,9 +99,9 @@ def adaptd(config: str = "", threads: int = 1, state: bool = False,
 
 
 @contextmanager
-def echo(pinned: bool = True) -> Iterator[Server]:
+def echo() -> Iterator[Server]:
     port = free_port()
-    with running(*(ON_SERVER_CPU if pinned else ()), PROGRAMS / "bench_echo", port) as process:
+    with running(*ON_SERVER_CPU, PROGRAMS / "bench_echo", port) as process:
         yield Server(process, port)
 
 

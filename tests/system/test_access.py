@@ -54,7 +54,7 @@ def test_a_web_page_cannot_post_samples(daemon):
         client = daemon.tcp(port)
         client.send(f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 7\r\n\r\n\na y=1")
         assert is_closed(client)
-    daemon.udp().send(b"\x00\x01\x00\x0c\x21\x12\xa4\x42" + bytes(16) + b"\na y=1\n")
+    daemon.udp().send(b"\x00\x01\x00\x0c\x21\x12\xa4\x42" + bytes(17) + b"\na y=1\n")
     wait_for(lambda: daemon.metric("adaptd_samples_rejected_total", reason="forged") == 3)
     assert daemon.metric("adaptd_channels") == 0
 

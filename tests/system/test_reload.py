@@ -26,8 +26,8 @@ def test_a_hundred_reloads_under_load_lose_no_sample(serve):
 
     def load():
         while not done.is_set():
-            replies = client.ask_all([name + each for each in fields for name in ("steady", "tuned")])
-            last.append(replies[-2:])
+            lines = [name + each for each in fields for name in ("steady", "tuned")]
+            last.append(client.ask_all(lines)[-2:])
 
     sender = threading.Thread(target=load)
     sender.start()

@@ -43,7 +43,8 @@ class RawReader {
 };
 
 /// Writes a channel's last result. A record cannot leave a field out, so an absent `move` or
-/// `advice` is the readback and any other absent value is zero. Values saturate at their type's ends.
+/// `advice` is the readback and any other absent value is zero. Values saturate at their type's
+/// ends.
 class RawWriter {
  public:
   explicit RawWriter(const RawLayout& layout);

@@ -53,7 +53,8 @@ TEST_CASE("rules name their channels") {
   CHECK(channels_made("[{name: '*'}]", "a,y=2,x=1 y=1\na,x=1,y=2 y=1\nb\\ c y=1\nd z=1") ==
         "[a,x=1,y=2][b c]");
   CHECK(channels_made("[{name: 'oven-*'}]", "oven-1 y=1\nkiln y=1") == "[oven-1]");
-  CHECK(channels_made("[{name: t, source: kiln}, {name: p, source: kiln}]", "kiln y=1") == "[p][t]");
+  CHECK(channels_made("[{name: t, source: kiln}, {name: p, source: kiln}]", "kiln y=1") ==
+        "[p][t]");
   CHECK(channels_made("[{name: t, source: kiln}]", "kiln,host=a y=1\nkiln,host=b y=1") ==
         "[t,host=a][t,host=b]");
   CHECK(channels_made("[{name: t, source: 'k,b=2,a=1'}]", "k,a=1,b=2 y=1\nk,a=1 y=1") == "[t]");
@@ -62,6 +63,26 @@ TEST_CASE("rules name their channels") {
   CHECK(channels_made("[{name: 'opc,*', group_by: [e], period: 1s, inputs: [u]}]",
                       "opc,e=1,id=y y=1\nopc,e=1,id=u u=1\nopc,e=2,id=u u=1\nopc,id=u u=1") ==
         "[opc,e=1][opc,e=2]");
+}
+
+TEST_CASE("a channel whose output comes later than its neighbour's is still made") {
+  CHECK(channels_made("[{name: t, source: k}, {name: lab, source: k, output: lab}]",
+                      "k y=1\nk y=1,lab=2") == "[lab][t]");
+}
+
+TEST_CASE("bad Quality is understood as text, as a tag, as a switch and as a status code") {
+  Server server(without_ports("channels: [{name: a, inputs: [u]}]"));
+  const auto feeder = server.feeder();
+  const auto is_missing = [&](std::string_view line) {
+    return feeder->feed(line, ReplyStyle::brief).find("status=\"missing") != std::string_view::npos;
+  };
+  CHECK(is_missing("a y=1,u=1,Quality=\"StatusUncertain (0x40000000)\""));
+  CHECK(is_missing("a,Quality=Bad y=1,u=1"));
+  CHECK(is_missing("a y=1,u=1,Quality=false"));
+  CHECK(is_missing("a y=1,u=1,Quality=2147811328i"));
+  CHECK(!is_missing("a y=1,u=1,Quality=\"The operation succeeded. StatusGood (0x0)\""));
+  CHECK(!is_missing("a,Quality=good y=1,u=1"));
+  CHECK(!is_missing("a y=1,u=1,Quality=192i"));
 }
 
 TEST_CASE("two sources are never mixed in one channel") {
@@ -114,11 +135,14 @@ TEST_CASE("a saved channel finds its rule again, now or after a reload") {
 
 TEST_CASE("networks hold the addresses under their prefix") {
   const Networks networks({"10.20.0.0/14", "192.0.2.7", "2001:db8::/33"});
-  const auto holds = [&](const char* text) { return networks.contain(Address::parse(text).value()); };
+  const auto holds = [&](const char* text) {
+    return networks.contain(Address::parse(text).value());
+  };
   for (const char* text : {"10.23.255.255", "::ffff:10.20.0.1", "192.0.2.7", "2001:db8:7fff::1"}) {
     CHECK(holds(text));
   }
-  for (const char* text : {"10.24.0.0", "10.19.255.255", "192.0.2.8", "2001:db8:8000::", "::a14:1"}) {
+  for (const char* text :
+       {"10.24.0.0", "10.19.255.255", "192.0.2.8", "2001:db8:8000::", "::a14:1"}) {
     CHECK(!holds(text));
   }
   CHECK(!Network::parse("10.0.0.0/33"));

@@ -70,16 +70,20 @@ TEST_CASE("nothing allocates from bytes in to bytes out") {
 
 TEST_CASE("damaged lines get the same valid replies wherever they are cut") {
   const std::array<std::string_view, 6> seeds{
-      "a y=1.5,u=-2e3,seq=7i 1700000000\n", "b\\ c,k=v\\=1,j=2 y=3i,s=\"x\\\"\ny\",t=true\r\n",
-      "# note\n\n", "a y=2,u=\"\",Quality=\"Bad (0x80000000)\",seq=18446744073709551615u\n",
-      "é,ü=ß y=.5,ö\\,=1\n", "a n=1i,status=\"ok\"\n"};
+      "a y=1.5,u=-2e3,seq=7i 1700000000\n",
+      "b\\ c,k=v\\=1,j=2 y=3i,s=\"x\\\"\ny\",t=true\r\n",
+      "# note\n\n",
+      "a y=2,u=\"\",Quality=\"Bad (0x80000000)\",seq=18446744073709551615u\n",
+      "é,ü=ß y=.5,ö\\,=1\n",
+      "a n=1i,status=\"ok\"\n"};
   constexpr std::string_view damage = "\\\"\n\r ,=#-.ieu09\xc3\xff";
   std::mt19937 random(1);
   for (int trial = 0; trial < 2000; ++trial) {
     std::string bytes;
     for (int line = 0; line < 5; ++line) bytes += seeds[random() % seeds.size()];
     for (int hit = trial % 6; hit > 0; --hit) {
-      bytes.replace(random() % bytes.size(), random() % 3, random() % 2, damage[random() % damage.size()]);
+      bytes.replace(random() % bytes.size(), random() % 3, random() % 2,
+                    damage[random() % damage.size()]);
     }
     INFO(bytes);
     REQUIRE(std::string(test::broken_property(bytes)) == "");

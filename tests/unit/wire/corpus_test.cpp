@@ -72,8 +72,10 @@ json decode(const json& input) {
     for (const Field& field : line.fields) {
       fields.push_back({{"key", unescaped(field.key, key_specials)}, {"value", value_of(field)}});
     }
-    const Nanoseconds time = line.time.value_or(input["defaultTime"].get<Nanoseconds>() / unit * unit);
-    points.push_back({{"time", time}, {"name", series->measurement}, {"tags", tags}, {"fields", fields}});
+    const Nanoseconds time =
+        line.time.value_or(input["defaultTime"].get<Nanoseconds>() / unit * unit);
+    points.push_back(
+        {{"time", time}, {"name", series->measurement}, {"tags", tags}, {"fields", fields}});
   }
   return points;
 }

@@ -54,7 +54,8 @@ TEST_CASE("a number is written with the digits of std::to_chars, and reads back 
     if (!known(value)) continue;
     std::array<char, number_room> text{};
     const std::string standard(
-        text.data(), std::to_chars(text.data(), &text.back(), value, std::chars_format::scientific).ptr);
+        text.data(),
+        std::to_chars(text.data(), &text.back(), value, std::chars_format::scientific).ptr);
     const std::string ours = written(value);
     wrong += std::strtod(ours.c_str(), nullptr) != value ||
              significant_digits(ours) != significant_digits(standard);
@@ -80,7 +81,9 @@ TEST_CASE("a refusal names the field and the cause") {
 }
 
 TEST_CASE("a saved file's byte-order mark, line ends, comments and blanks do no harm") {
-  std::string_view text = "\xef\xbb\xbf" "a y=1\r\n\r\n# note\n  b y=2 7 \r\nc y=3";
+  std::string_view text =
+      "\xef\xbb\xbf"
+      "a y=1\r\n\r\n# note\n  b y=2 7 \r\nc y=3";
   LineParser parser;
   std::string seen;
   while (!text.empty()) {
@@ -126,7 +129,8 @@ TEST_CASE("a sample is written with every signal, known or not") {
 TEST_CASE("a browser's openings are told from samples") {
   CHECK(judge_opening("POST / HTTP/1.1\r\n") == Opening::forged);
   CHECK(judge_opening("\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03"sv) == Opening::forged);
-  CHECK(is_stun("\x00\x01\x00\x50\x21\x12\xa4\x42 more"sv));
+  CHECK(is_stun("\x00\x01\x00\x00\x21\x12\xa4\x42transaction."sv));
+  CHECK(!is_stun("\x00\x01\x00\x00\x21\x12\xa4\x42"sv));
   CHECK(judge_opening("POS") == Opening::undecided);
   CHECK(judge_opening("POST y=1,u=2\n") == Opening::innocent);
 }
