@@ -68,12 +68,11 @@ class Uniform final : public Estimator {
     const bool skipped = fit_.skip(error);
     const bool rival_skipped = !challenged() || challenger_.skip(rival_error);
     if (--trial_.left > 0 && skipped && rival_skipped) return {predicted};
-
-    const bool first = fit_.rows() == 0;
+    const Lesson lesson{fit_.rows() > 0 ? predicted : absent};
     const bool taken = skipped || fit_.examine(x, y, error);
     if (!rival_skipped) challenger_.examine(x, y, rival_error);
-    if (!challenged()) return {first ? absent : predicted};
-    return {first ? absent : predicted, judge(taken, std::abs(error), std::abs(rival_error))};
+    if (!challenged()) return lesson;
+    return {lesson.predicted, judge(taken, std::abs(error), std::abs(rival_error))};
   }
 
   void loosen(Regressor x, double y) override {
@@ -165,7 +164,8 @@ class Uniform final : public Estimator {
     begin_trial();
   }
 
-  Verdict judge(bool taken, double error, double rival_error) {
+  // Inlined, it would slow the rows that never reach it.
+  [[gnu::noinline]] Verdict judge(bool taken, double error, double rival_error) {
     const double decisive = challenger_.spacings_to_surprise();
     const double ratio = challenger_.mature() ? evidence(error, rival_error) : 0;
     if (ratio > decisive) {

@@ -32,7 +32,10 @@ class MinimaxFit {
   void restart_from(const MinimaxFit& parent);
 
   double mean(Regressor x) const { return dot(theta_.data(), x.data(), size_); }
-  Prediction predict(Regressor x) const;
+  Prediction predict(Regressor x) const {
+    if (settled_ && familiar(x)) return {mean(x), usual_.spread, usual_.limit};
+    return predict_by_leverage(x);
+  }
 
   /// Counts a row with this error if it cannot matter. Otherwise it must go to `examine`.
   bool skip(double error) {
@@ -93,7 +96,19 @@ class MinimaxFit {
   double reach(double leverage) const;
   double margin(double leverage) const;
   Prediction interval(double mean, double leverage) const;
-  bool familiar(Regressor x) const;
+  Prediction predict_by_leverage(Regressor x) const;
+
+  /// Whether x lies in a ball around the box of the rows so far.
+  bool familiar(Regressor x) const {
+    const int last = size_ - 1;
+    const double odd = size_ % 2 == 0 ? 0 : (x[last] - middles_[last]) * scales_[last];
+    Pair sum{odd * odd, 0};
+    for (int j = 0; j < last; j += 2) {
+      const Pair off = (pair_at(&x[j]) - pair_at(&middles_[j])) * pair_at(&scales_[j]);
+      sum += off * off;
+    }
+    return sum[0] + sum[1] <= size_;
+  }
 
   std::vector<double> covariance() const;
   void add_bounds(Belief& belief) const;

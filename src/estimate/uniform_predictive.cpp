@@ -77,20 +77,7 @@ Prediction MinimaxFit::interval(double mean, double leverage) const {
   return {mean, spread, mature() ? limit : HUGE_VAL};
 }
 
-// Whether x lies in a ball around the box of the rows so far.
-bool MinimaxFit::familiar(Regressor x) const {
-  const double last =
-      size_ % 2 == 0 ? 0 : (x[size_ - 1] - middles_[size_ - 1]) * scales_[size_ - 1];
-  Pair sum{last * last, 0};
-  for (int j = 0; j + 1 < size_; j += 2) {
-    const Pair off = (pair_at(&x[j]) - pair_at(&middles_[j])) * pair_at(&scales_[j]);
-    sum += off * off;
-  }
-  return sum[0] + sum[1] <= size_;
-}
-
-Prediction MinimaxFit::predict(Regressor x) const {
-  if (settled_ && familiar(x)) return {mean(x), usual_.spread, usual_.limit};
+Prediction MinimaxFit::predict_by_leverage(Regressor x) const {
   if (rows_ == 0) return {};
   Row row;
   centre(x, row);
