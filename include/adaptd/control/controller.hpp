@@ -1,6 +1,7 @@
 // Turns each sample of a controlled channel into the next move.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "adaptd/control/control_state.hpp"
@@ -27,25 +28,34 @@ struct ControllerSetup {
   int decimate;  ///< samples to one step of the model
 };
 
-/// A value: it can be copied. `step` neither allocates nor throws.
+namespace control {
+class ControlLoop;
+}
+
+/// A value: it can be copied. `step` and `reset` neither allocate nor throw.
 class Controller {
  public:
-  explicit Controller(const ControllerSetup& setup) : mode_(setup.spec.mode) {}
+  explicit Controller(const ControllerSetup& setup);
+  Controller(const Controller& other);
+  Controller(Controller&& other) noexcept;
+  Controller& operator=(Controller other) noexcept;
+  ~Controller();
 
-  Decision step(const Observation& /*observation*/) { return {}; }
+  Decision step(const Observation& observation);
 
-  void set_mode(ControlMode mode) { mode_ = mode; }
-  ControlMode mode() const { return mode_; }
+  void set_mode(ControlMode mode);
+  ControlMode mode() const;
   /// Forgets the model.
-  void reset() {}
-  ControlState state(Detail /*detail*/) const { return {}; }
+  void reset();
+  /// The PID advice takes milliseconds, and comes only in full detail.
+  ControlState state(Detail detail) const;
 
   /// Holds what was learnt and no setting, so that it loads into a controller with other limits.
   /// The channel keeps the mode.
-  void serialize(Archive& /*archive*/) {}
+  void serialize(Archive& archive);
 
  private:
-  ControlMode mode_;
+  std::unique_ptr<control::ControlLoop> loop_;
 };
 
 }  // namespace adaptd

@@ -1,0 +1,22 @@
+// The actuator's limits, with infinity for those that were not given.
+#pragma once
+
+#include "adaptd/control/control_spec.hpp"
+
+namespace adaptd::control {
+
+struct Limits {
+  explicit Limits(const ControlSpec& spec);
+
+  /// The move nearest to `target` that they allow, to the last bit. From a readback that is out of
+  /// range by more than a step, the range wins.
+  double allow(double target, double readback) const;
+
+  double low;
+  double high;
+  double step;
+  /// The size of the input's working range, as far as the settings tell; 0 if they do not.
+  double span = 0;
+};
+
+}  // namespace adaptd::control

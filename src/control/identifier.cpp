@@ -1,0 +1,168 @@
+#include "adaptd/control/identifier.hpp"
+
+#include <algorithm>
+
+namespace adaptd::control {
+namespace {
+
+// The work of one step, in units of about a nanosecond. None is done while nothing is new.
+constexpr int commissioning_work = 10'000;
+constexpr int usual_work = 5'000;
+
+/// The rest of the record holds the inputs that act on the window's first rows.
+constexpr int longest_window = Record::capacity - longest_lag - scanned_lags;
+constexpr int lead_in = 16;      // rows before a surprise that may already show its cause
+constexpr int sudden_rows = 80;  // for which the rows since a surprise are tried alone
+constexpr double unrest_rate = 0.02;
+
+/// The more rows a model rests on, the less likely that a better structure is still hidden.
+struct Standard {
+  int rows;
+  double uncertainty;
+};
+constexpr std::array<Standard, 4> standards{{{60, 0.01}, {120, 0.025}, {250, 0.05}, {450, 0.12}}};
+constexpr Standard runaway_standard{12, 0.15};
+constexpr double most_surprises = 0.15;
+constexpr int clear_of_scan_end = 6;
+
+bool meets(const Estimate& estimate, const Standard& standard) {
+  return estimate.rows >= standard.rows && estimate.uncertainty < standard.uncertainty;
+}
+
+}  // namespace
+
+Identifier::Identifier(int paths, const GivenStructure& given)
+    : given_(given),
+      record_(paths),
+      estimate_(paths),
+      last_good_(paths),
+      settled_(paths, false),
+      sudden_(paths, true) {}
+
+void Identifier::observe(const Row& row) {
+  record_.add(row);
+  const bool surprise = estimate_.observer.step(record_, record_.end() - 1).surprise;
+  unrest_ += unrest_rate * ((surprise ? 1 : 0) - unrest_);
+  if (surprise && trusted_) note_surprise();
+}
+
+void Identifier::note_surprise() {
+  const Step now = record_.end();
+  const Step prompt = record_.last_prompt();
+  const int lag = model().paths[0].lag;
+  const bool new_cause = prompt > onset_ + lead_in && now > prompt + lag;
+  if (now < sudden_until_ && !new_cause) return;
+  onset_ = now;
+  sudden_until_ = now + lag + sudden_rows + rise_time(model().step_response()) / 2;
+  sudden_from_ = now - lead_in;
+  // A change stays hidden until the input moves, so the rows start before the move shows.
+  if (now - prompt < lag + sudden_rows / 2) {
+    sudden_from_ = std::min({sudden_from_, prompt, prompt + lag - lead_in / 2});
+  }
+  sudden_from_ = std::max(sudden_from_, settled_from_);
+  sudden_.start_round();
+}
+
+Contest Identifier::contest(Step from) {
+  return {record_, given_, estimate_, trusted_, std::max(from, record_.end() - longest_window)};
+}
+
+bool Identifier::learn() {
+  const Step cause = std::max(record_.last_prompt(), record_.last_load_change());
+  const bool news = cause >= settled_from_ && cause + prompted_rows > rows_seen_;
+  const bool sudden = record_.end() < sudden_until_;
+  const int budget = (trusted_ ? usual_work : commissioning_work) / (sudden && news ? 2 : 1);
+  const bool changed = sudden && try_sudden(budget);
+  if (news) return try_settled(budget) || changed;
+  settled_.start_round();
+  round_began_ = record_.end();
+  return changed;
+}
+
+bool Identifier::try_sudden(int budget) {
+  const LoopModel before = model();
+  const auto outcome = sudden_.work(contest(sudden_from_), budget);
+  if (!outcome.replaced) return false;
+  if (outcome.reshaped) {
+    settled_from_ = sudden_from_;
+  } else {
+    record_.rescale_before(sudden_from_ - before.paths[0].lag, 1 / gain_ratio(model(), before));
+  }
+  settled_.abandon();
+  unrest_ /= 2;
+  return true;
+}
+
+bool Identifier::try_settled(int budget) {
+  const auto outcome = settled_.work(contest(settled_from_), budget);
+  if (outcome.replaced) sudden_.abandon();
+  if (outcome.round_over) {
+    rows_seen_ = round_began_;
+    round_began_ = record_.end();
+  }
+  // An unstable plant cannot wait for the round to end.
+  if (!trusted_ && ((outcome.round_over && convincing()) ||
+                    (meets(estimate_, runaway_standard) && estimate_.runs_away()))) {
+    trusted_ = true;
+    unrest_ = 0;
+    settled_.abandon();
+  }
+  return outcome.replaced;
+}
+
+bool Identifier::convincing() const {
+  // A delay at the end of the scan may well lie beyond it.
+  if (!given_.lag[0] && model().paths[0].lag + clear_of_scan_end >= scanned_lags) return false;
+  return settled_.surprises() <= most_surprises &&
+         std::ranges::any_of(standards, [&](const Standard& one) { return meets(estimate_, one); });
+}
+
+void Identifier::skip() {
+  settled_from_ = sudden_from_ = sudden_until_ = record_.end();
+  settled_.start_round();
+}
+
+void Identifier::interrupt() {
+  record_.interrupt();
+  estimate_.observer.restart(!trusted_);
+  skip();
+}
+
+void Identifier::distrust() {
+  if (trusted_) {
+    last_good_ = estimate_;
+    has_last_good_ = true;
+  }
+  trusted_ = false;
+  estimate_.uncertainty = 1;
+  estimate_.rows = 0;
+  skip();
+}
+
+bool Identifier::reinstate() {
+  if (trusted_ || !has_last_good_) return false;
+  estimate_ = last_good_;
+  estimate_.observer.restart(false);
+  trusted_ = true;
+  skip();
+  return true;
+}
+
+void Identifier::reset() {
+  distrust();
+  has_last_good_ = false;
+  unrest_ = 0;
+  std::ranges::fill(estimate_.covariance, 0);
+  estimate_.observer.set_model({});
+  estimate_.observer.restart(true);
+}
+
+void Identifier::serialize(Archive& archive) {
+  archive(record_, estimate_, last_good_, has_last_good_, settled_, sudden_, settled_from_,
+          round_began_, rows_seen_, sudden_from_, onset_, sudden_until_, trusted_, unrest_);
+  for (const Step t : {settled_from_, round_began_, rows_seen_, sudden_from_, onset_}) {
+    archive.require(0 <= t && t <= record_.end());
+  }
+}
+
+}  // namespace adaptd::control
