@@ -10,6 +10,13 @@ namespace {
 constexpr int target = LagPool::output_column;
 constexpr int most_rounds = 4;  ///< over all inputs
 
+double total_variance(const LagPool& pool) { return pool.squares(target) / pool.rows(); }
+
+/// All exact fits tie, so that the simplest wins.
+double share_left(const LagPool& pool, double residual) {
+  return std::max(residual / pool.squares(target), rounding_share);
+}
+
 }  // namespace
 
 void Candidate::serialize(Archive& archive) { archive(structure, score, variance); }
@@ -81,13 +88,14 @@ void StructureChoice::load(const LagPool& pool, const Structure& structure, Stag
 void StructureChoice::score_current(const LagPool& pool) {
   trial_ = current_.structure;
   bool possible = pool.holds(trial_);
+  if (possible)
+    current_.variance = share_left(pool, work_.at(target, target)) * total_variance(pool);
   for (int input = 0; const auto& [nb, nk] : trial_.inputs) {
     possible = possible && (nb == 0 || causal(input, nk));
     ++input;
   }
   if (possible) {
     current_.score = offer(pool, work_.at(target, target), delays_cost(trial_));
-    current_.variance = ranking_[0].variance;
   } else {
     trial_.na = 0;
     std::ranges::fill(trial_.inputs, InputLags{});
@@ -185,7 +193,7 @@ double StructureChoice::offer(const LagPool& pool, double residual, double input
   const double rows = pool.rows();
   const double k = size - trial_.first_output() - trial_.nc;
   if (size == 0 || rows - k - 2 <= 0) return impossible;
-  const double share = std::max(residual / pool.squares(target), rounding_share);
+  const double share = share_left(pool, residual);
   const double score =
       -rows / 2 * std::log(share) - k * price(rows) * rows / (rows - k - 2) - inputs_cost;
   if (!known(score)) return impossible;
@@ -197,7 +205,7 @@ double StructureChoice::offer(const LagPool& pool, double residual, double input
     Candidate& last = ranking_.back();
     last.structure = trial_;
     last.score = score;
-    last.variance = share * pool.squares(target) / rows;
+    last.variance = share * total_variance(pool);
     const auto place = std::find_if(ranking_.begin(), ranking_.end() - 1,
                                     [&](const Candidate& c) { return c.score < score; });
     std::rotate(place, ranking_.end() - 1, ranking_.end());

@@ -21,6 +21,10 @@ void Moments::add(const double* row) {
   for (int i = 0; i < columns_; ++i) add_scaled(&packed_[start(i)], row, row[i], i + 1);
 }
 
+void Moments::scale(double factor) {
+  for (double& sum : std::span(packed_).first(start(columns_))) sum *= factor;
+}
+
 void Moments::sweep(int column, double own) {
   const double pivot = at(column, column);
   const double inverse = pivot > rounding_share * own && own > 0 ? 1 / pivot : 0;

@@ -66,6 +66,7 @@ class Plan {
 /// Offers the lags that lie `step` beyond those in use, and beyond those that the screen found.
 void widen(Plan& plan, int signal, InputLags used, const DelayHint& hint, int step) {
   constexpr int doubt = 3;  // the steps by which a hint without evidence lags behind
+  if (hint.evidence <= 0 && !hint.at_once && step > doubt + 1) return;
   const int spread = hint.evidence > 0 ? step : step - doubt;
   if (spread >= 0) {
     plan.offer(signal, hint.delay - spread);

@@ -107,7 +107,7 @@ Operations DelayScreen::score(int delay, DelayHint& hint) {
   if (delay == 0) {
     hint = {.evidence = -price - delay_cost(longest_delay),
             .at_once = evidence > 0,
-            .restless = drifts && moves_ > rows_ / 2};
+            .restless = drifts && moves_ > 0.8 * rows_};
   } else if (evidence > hint.evidence) {
     hint.delay = delay;
     hint.evidence = evidence;

@@ -11,6 +11,9 @@ namespace {
 
 /// The screen's short model must leave this share of the rows complete.
 constexpr double screen_survival = 0.3;
+constexpr int most_votes = 3;
+constexpr int near_limit = longest_delay - 4;
+constexpr double plain_evidence = 0.05;  ///< from each row: a tenth of the error's variance
 
 /// The mean delay of 1 / A, in steps: how long the model remembers.
 double memory_of(const ArxModel& model) {
@@ -31,6 +34,17 @@ bool jump_fades(const ArxModel& model, int input) {
   std::array<double, longest_delay> response;
   step_response(model, input, response);
   return response.back() / response.front() < remnant;
+}
+
+/// Whether an input within reach explains half of the one-step error's variance. Such an input is
+/// seen well however slow the plant, as in a level that integrates its flow.
+bool sharp(const StructureSearch& search) {
+  constexpr double evidence_from_each_row = 0.35;
+  for (int input = 0; const InputFinding& finding : search.choice().findings()) {
+    const bool in_reach = search.guide().structure.inputs[input++].nk < near_limit;
+    if (in_reach && finding.evidence > evidence_from_each_row * search.rows()) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -106,14 +120,16 @@ Operations StructureSearch::choose() {
 // A controller makes u[t] from y[t], so a regression of y[t] on u[t] fits well, but is the
 // controller's inverse. No statistic of the second order tells that from a plant; its shape does.
 History::Signals StructureSearch::judge_feedback() {
-  constexpr int most_votes = 3;
   History::Signals answering = 0;
   for (int input = 0; input < space_.inputs; ++input) {
     const auto [nb, nk] = guide_.structure.inputs[input];
     if (nb == 0 || nk > 0) continue;
-    const bool suspect = hints_[input].restless && jump_fades(guide_, input);
-    std::uint8_t& votes = feedback_votes_[input];
-    votes = std::clamp(votes + (suspect ? 1 : -1), 0, most_votes);
+    int& votes = feedback_votes_[input];
+    // A faint effect has no clear shape.
+    if (choice_.findings()[input].evidence > plain_evidence * rows()) {
+      const bool suspect = hints_[input].restless && jump_fades(guide_, input);
+      votes = std::clamp(votes + (suspect ? 1 : -1), -most_votes, most_votes);
+    }
     if (votes > 0) answering |= History::Signals{2} << input;
   }
   return answering;
@@ -182,7 +198,10 @@ void StructureSearch::serialize(Archive& archive) {
   archive(guide_.structure);
   archive.fixed(guide_.coefficients);
   archive.fixed(feedback_votes_);
-  archive.require(within(guide_.structure, space_, limits_));
+  archive.require(within(guide_.structure, space_, limits_) &&
+                  std::ranges::all_of(feedback_votes_, [](int votes) {
+                    return votes >= -most_votes && votes <= most_votes;
+                  }));
   if (running()) {
     archive(first_, row_, end_, input_, delay_, current_, loss_);
     archive.fixed(hints_);
@@ -199,28 +218,30 @@ void StructureSearch::serialize(Archive& archive) {
   if (running() && stage_ >= Stage::choose) choice_.serialize(archive, pool_);
 }
 
+bool blurred(const StructureSearch& search) {
+  // Noise that enters the equation needs no more lags than the plant has.
+  constexpr int plain_order = 3;
+  constexpr double short_memory = 8;
+  const ArxModel& model = search.guide();
+  return model.structure.na > plain_order && memory_of(model) > short_memory && !sharp(search);
+}
+
 int decimation_for(const StructureSearch& search, double span) {
-  constexpr int near_limit = longest_delay - 4;
   constexpr int delay_factor = 4;
   constexpr double long_memory = 50;
   constexpr double good_memory = 32;
-  // The evidence from each row if an input explains half of the one-step error's variance. Such an
-  // input is seen sharply however slow the plant, as in a level that integrates its flow.
-  constexpr double sharp_evidence = 0.35;
 
   int factor = 1;
   bool seen = false;
-  bool sharp = false;
   for (int input = 0; const InputFinding& finding : search.choice().findings()) {
     const int nk = search.guide().structure.inputs[input++].nk;
     if (nk >= near_limit && finding.shown()) factor = delay_factor;
     seen = seen || finding.shown();
-    sharp = sharp || (nk < near_limit && finding.evidence > sharp_evidence * search.rows());
   }
   const double memory = std::min(span, memory_of(search.guide()));
   // A slow output that no input explains may be answering from beyond the longest delay.
   if (!seen && memory > good_memory / 2) factor = delay_factor;
-  if (sharp || memory < long_memory) return factor;
+  if (sharp(search) || memory < long_memory) return factor;
   return std::max(factor, static_cast<int>(std::ceil(memory / good_memory)));
 }
 

@@ -9,8 +9,8 @@
 namespace adaptd {
 namespace {
 
-/// Long enough to average sensor noise out of the gain, and short enough for a small channel.
-constexpr int live_order = 10;
+/// One input then has at most 17 coefficients, which keeps its channel small and quick.
+constexpr int live_order = 8;
 constexpr int lags_per_further_input = 6;
 /// Below Schwarz's price: a lag that this window just supports will pay on the longer memory of
 /// the estimator.
@@ -20,7 +20,9 @@ constexpr Operations slice = 6000;  ///< for one sample: about two microseconds
 /// Searches may spend this much for each sample and input in the long run.
 constexpr Operations income = 500;
 constexpr History::Index longest_pause = 16384;
-constexpr History::Index first_extra = 24;  ///< samples after a suspected change
+// Extra searches run between so many samples after a suspected change.
+constexpr History::Index first_extra = 24;
+constexpr History::Index last_extra = 256;
 
 // The log odds that a switch needs. While the history holds all there is, a switch loses nothing.
 constexpr double young_margin = 2;
@@ -56,7 +58,13 @@ StructureWatch::StructureWatch(const SearchSpace& space)
     : space_(space),
       limits_(live_limits(space)),
       search_(space, limits_),
-      verdict_(space, limits_) {}
+      verdict_(space, limits_) {
+  // A controller has its own model, and a soft sensor has no dynamics.
+  if (space.inputs > 0 && space.inputs <= CoarseModel::most_inputs && space.output_lags &&
+      space.manipulated < 0) {
+    coarse_.emplace(space);
+  }
+}
 
 int StructureWatch::window() const {
   if (!space_.output_lags) return 4096;
@@ -77,6 +85,7 @@ Structure StructureWatch::initial() const {
 const Structure* StructureWatch::advance(const History& history, const Structure& current) {
   const History::Index now = history.end();
   schedule_.credit = std::min(schedule_.credit + income, most_credit);
+  if (coarse_) coarse_->advance(history, current);
   if (now % check_every == 0 && known(misfit_.variance)) check_fit(history);
   if (!search_.running() && !start_if_due(now, current)) return nullptr;
 
@@ -99,38 +108,55 @@ void StructureWatch::check_fit(const History& history) {
   if (misfit_.sum < alarm_level / 2) misfit_.onset = t;
   const double size = std::min(wildest_error, error * error / misfit_.variance);
   misfit_.sum = std::max(0.0, misfit_.sum + size - usual_error);
-  if (misfit_.sum < alarm_level) return;
+  if (misfit_.sum >= alarm_level) suspect_change(t);
+}
+
+void StructureWatch::suspect_change(History::Index now) {
   schedule_.suspect = misfit_.onset;
   schedule_.usual_variance = misfit_.variance;
   schedule_.extra = misfit_.onset + first_extra;
   misfit_ = {};
+  if (now - since_ < window()) {
+    // An input's first move looks like a change too, and then all samples should speak.
+    schedule_.regular = std::min(schedule_.regular, schedule_.extra);
+  } else if (!schedule_.postponed) {
+    // The regular search waits for a window free of the change.
+    search_.abandon();
+    schedule_.regular = schedule_.suspect + window();
+    schedule_.postponed = true;
+  }
 }
 
 bool StructureWatch::start_if_due(History::Index now, const Structure& current) {
-  const bool extra = schedule_.suspect != never && now >= schedule_.extra;
-  const bool regular = now >= schedule_.regular;
-  if (!(extra || regular) || schedule_.credit < 0 || !within(current, space_, limits_))
-    return false;
+  // A plant that keeps changing must leave some credit to the regular searches.
+  const bool extra =
+      schedule_.suspect != never && now >= schedule_.extra && schedule_.credit > most_credit / 4;
+  const bool regular = now >= schedule_.regular && schedule_.credit > 0;
+  if (!(extra || regular) || !within(current, space_, limits_)) return false;
   schedule_.extra_running = !regular;
+  schedule_.started = now;
   search_.start(regular ? since_ : schedule_.suspect, current);
   return true;
 }
 
 bool StructureWatch::conclude_regular(History::Index now) {
-  const History::Index age = now - since_;
+  const History::Index age = schedule_.started - since_;
+  schedule_.postponed = false;
   const bool young = age <= 2 * window();
   schedule_.regular = now + std::min(young ? age / 4 : age, longest_pause);
   if (!search_.found()) return false;
   const Merit merit = verdict_.weigh(search_);
   if (schedule_.suspect == never) expect_fit();
-  vote_on_decimation();
-  if (young) return merit.evidence > young_margin;
+  vote_on_time_scale();
+  if (age <= window()) return merit.evidence > young_margin || verdict_.prune(search_);
 
+  if (!(merit.evidence > mature_margin)) {
+    verdict_.withdraw();
+    return verdict_.prune(search_);
+  }
   // A change of the plant within a window can pass for a richer structure, but not in two windows.
-  const bool wanted = merit.evidence > mature_margin;
-  const bool confirmed = wanted && schedule_.wanted;
-  schedule_.wanted = wanted && !confirmed;
-  if (schedule_.wanted) schedule_.regular = now + window();
+  const bool confirmed = verdict_.confirm(search_);
+  if (verdict_.awaiting()) schedule_.regular = now + window() * 3 / 4;
   return confirmed;
 }
 
@@ -142,15 +168,14 @@ bool StructureWatch::conclude_extra(History::Index now) {
       search_.choice().ranking()[0].variance < restored_fit * schedule_.usual_variance) {
     since_ = onset;
     schedule_.suspect = never;
-    schedule_.wanted = false;
+    verdict_.withdraw();
     schedule_.regular = now + first_extra;
     return true;
   }
   schedule_.extra = now + (now - onset) / 2;
-  if (now - onset > window() / 2) {
-    // The structure has survived. One window free of the change may still refine it.
+  if (now - onset > last_extra) {
+    // The structure has survived.
     schedule_.suspect = never;
-    schedule_.regular = std::min(schedule_.regular, std::max(onset + window(), now));
     if (search_.found()) expect_fit();
   }
   return false;
@@ -165,11 +190,12 @@ void StructureWatch::expect_fit() {
   misfit_.variance = search_.choice().ranking()[0].variance * (rows + size) / (rows - size);
 }
 
-void StructureWatch::vote_on_decimation() {
+void StructureWatch::vote_on_time_scale() {
   bool any_lively = false;
   for (int input = 0; input < space_.inputs; ++input) any_lively |= verdict_.lively(search_, input);
   if (!any_lively || !space_.output_lags || search_.rows() < window() / 8.0) return;
 
+  blur_votes_ = std::clamp(blur_votes_ + (blurred(search_) ? 1 : -1), 0, most_votes);
   const int factor = decimation_for(search_, window());
   strain_votes_ = std::clamp(strain_votes_ + (factor > 1 ? 1 : -1), 0, most_votes);
   if (factor > 1) decimation_ = strain_votes_ == 1 ? factor : std::max(decimation_, factor);
@@ -179,26 +205,34 @@ int StructureWatch::suggested_decimation() const {
   return strain_votes_ >= votes_to_suggest ? decimation_ : 1;
 }
 
+std::optional<CoarseFit> StructureWatch::coarse_fit() const {
+  if (!coarse_ || blur_votes_ == 0) return {};
+  return coarse_->fit();
+}
+
 void StructureWatch::restart() {
+  if (coarse_) coarse_->restart();
   search_.forget();
   verdict_.forget();
   since_ = 0;
   schedule_ = {};
   misfit_ = {};
-  strain_votes_ = 0;
+  blur_votes_ = strain_votes_ = 0;
   decimation_ = 1;
 }
 
 void StructureWatch::serialize(Archive& archive) {
   Schedule& s = schedule_;
-  archive(search_, verdict_, since_, s.regular, s.suspect, s.extra, s.usual_variance,
-          s.extra_running, s.wanted, s.credit, misfit_.variance, misfit_.sum, misfit_.onset,
-          strain_votes_, decimation_);
+  archive(search_, verdict_, since_, s.regular, s.started, s.suspect, s.extra, s.usual_variance,
+          s.extra_running, s.postponed, s.credit, misfit_.variance, misfit_.sum, misfit_.onset,
+          blur_votes_, strain_votes_, decimation_);
+  if (coarse_) archive(*coarse_);
   const auto modest = [](std::int64_t n) { return n > -(1LL << 62) && n < 1LL << 62; };
-  archive.require(
-      std::ranges::all_of(std::array{since_, s.suspect, s.credit, misfit_.onset}, modest) &&
-      since_ >= 0 && strain_votes_ >= 0 && strain_votes_ <= most_votes && decimation_ >= 1 &&
-      decimation_ <= window());
+  archive.require(std::ranges::all_of(
+                      std::array{since_, s.started, s.suspect, s.credit, misfit_.onset}, modest) &&
+                  since_ >= 0 && blur_votes_ >= 0 && blur_votes_ <= most_votes &&
+                  strain_votes_ >= 0 && strain_votes_ <= most_votes && decimation_ >= 1 &&
+                  decimation_ <= window());
 }
 
 }  // namespace adaptd

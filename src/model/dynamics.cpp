@@ -17,6 +17,8 @@ constexpr double least_final_share = 0.2;
 /// A further lag must cut the misfit to this share, and only a misfit that one could see.
 constexpr double worthwhile_share = 0.5;
 constexpr double visible_misfit = 0.002;
+/// Lags that miss by more, as they do a resonance, would only mislead.
+constexpr double worst_misfit = 0.15;
 
 /// The response at one time, as a share of its final value.
 struct Point {
@@ -165,6 +167,7 @@ Dynamics fitted_dynamics(const ArxModel& model, int input) {
   }
   points.push_back({result.settling_steps - 1.0, response.back() / gain});
   const LagChain chain = simplest_chain(points);
+  if (!(chain.misfit < worst_misfit)) return result;
   result.time_constants.assign(chain.lags.begin(), chain.lags.begin() + chain.count);
   result.dead_time = chain.dead_time;
   return result;

@@ -123,11 +123,15 @@ void assess(Identification& found, const History& history) {
 
 void describe_inputs(Identification& found) {
   const int decimate = found.spec.decimate;
+  // Such a plant has no gain to determine, and a PID needs none.
+  const auto roots = poles(found.fit.model);
+  const bool integrates = !roots.empty() && std::abs(roots[0]) > 0.99;
   for (int input = 0; input < std::ssize(found.spec.signals.inputs); ++input) {
     const Dynamics& seen = found.dynamics.emplace_back(dynamics(found.fit.model, input, decimate));
     std::optional<PidAdvice>& pid = found.pid.emplace_back();
-    const bool integrates = known(seen.dead_time) && seen.time_constants.empty();
-    if (found.fit.gains[input].determined || integrates) pid = advise_pid(found.fit.model, input);
+    if (known(seen.dead_time) && (found.fit.gains[input].determined || integrates)) {
+      pid = advise_pid(found.fit.model, input);
+    }
     if (!pid) continue;
     for (double* time : {&pid->time_constant, &pid->dead_time, &pid->reset, &pid->rate}) {
       *time *= decimate;

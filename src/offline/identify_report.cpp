@@ -66,7 +66,7 @@ std::vector<TextRow> input_rows(const Identification& found, int input) {
   const Dynamics& seen = found.dynamics[input];
   std::vector<std::string> lags;
   for (const double lag : seen.time_constants) lags.push_back(time_text(lag, scale));
-  if (lags.empty()) lags.emplace_back("none: the response does not settle at a new level");
+  if (lags.empty()) lags.emplace_back("none: the step response is no chain of lags");
 
   const char* doubt = gain.determined ? "" : " (not determined)";
   std::vector<TextRow> rows{{"gain", estimate_text(gain.value, 5, gain.stddev) + doubt},

@@ -54,7 +54,8 @@ class StructureChoice {
 
   /// Best first. Those that were not filled are impossible; with too few rows, all are.
   std::span<const Candidate> ranking() const { return ranking_; }
-  /// Impossible if the pool does not hold it, or it takes feedback for a cause.
+  /// Impossible if it takes feedback for a cause. So too, and without a variance, if the pool does
+  /// not hold it.
   const Candidate& current() const { return current_; }
   std::span<const InputFinding> findings() const { return findings_; }
   bool causal(int input, int nk) const { return nk > 0 || (answering_ >> (1 + input) & 1U) == 0; }

@@ -2,7 +2,8 @@
 // (Goodnight, "A Tutorial on the SWEEP Operator").
 //
 // Once a set of columns is swept, `at(j, j)` is the residual sum of squares of another column j
-// regressed on them, and `at(k, j)` is the coefficient of swept column k in that regression.
+// regressed on them, and `at(k, j)` is the coefficient of swept column k in that regression. Among
+// swept columns, `at` is minus the inverse of their sums of products.
 #pragma once
 
 #include <span>
@@ -43,6 +44,7 @@ class Moments {
   void clear(int columns);
   void assign(const Moments& other);
   void add(const double* row);
+  void scale(double factor);
 
   /// `own` is the column's sum of squares before any sweep. A column that those swept before
   /// explain to within rounding is left out: its coefficients are zero.

@@ -22,6 +22,7 @@ class StructureSearch {
   /// Works until the search ends or the budget is used up; returns what was spent.
   Operations work(const History& history, Operations budget);
   bool running() const { return stage_ != Stage::idle; }
+  void abandon() { stage_ = Stage::idle; }
   /// Abandons the search and all that earlier ones found.
   void forget();
 
@@ -66,10 +67,13 @@ class StructureSearch {
   LossSurvey loss_;
   DelayScreen screen_;
   std::vector<DelayHint> hints_;
-  std::vector<std::uint8_t> feedback_votes_;  ///< for each input, kept from search to search
+  std::vector<int> feedback_votes_;  ///< for each input, kept from search to search
   LagPool pool_;
   StructureChoice choice_;
 };
+
+/// Whether a search that has just found something shows a slow plant behind a noisy sensor.
+bool blurred(const StructureSearch& search);
 
 /// By how much a search that has just found something would rather have the samples decimated,
 /// because a delay or the plant's memory is at its limit; 1 if neither is. No memory counts as

@@ -5,7 +5,10 @@
 // new samples; when it stops fitting, extra searches look at the samples since then alone.
 #pragma once
 
+#include <optional>
+
 #include "adaptd/estimate/history.hpp"
+#include "adaptd/estimate/structure_coarse.hpp"
 #include "adaptd/estimate/structure_search.hpp"
 #include "adaptd/estimate/structure_verdict.hpp"
 #include "adaptd/model/structure.hpp"
@@ -37,6 +40,10 @@ class StructureWatch {
   /// raise `decimate`.
   int suggested_decimation() const;
 
+  /// The model to read gains and dynamics from, if sensor noise blurs those of a model of single
+  /// samples. Allocates.
+  std::optional<CoarseFit> coarse_fit() const;
+
   void restart();
   void serialize(Archive& archive);
 
@@ -49,11 +56,12 @@ class StructureWatch {
   /// When to search.
   struct Schedule {
     History::Index regular = first_search;
+    History::Index started = 0;
     History::Index suspect = never;  ///< the sample at which the model stopped fitting
     History::Index extra = 0;        ///< when to look at the samples since then
     double usual_variance = absent;  ///< of the errors before then
     bool extra_running = false;
-    bool wanted = false;  ///< the last regular search favoured a switch, which awaits the next
+    bool postponed = false;  ///< the regular search has already given way to a suspicion
     Operations credit = most_credit;
   };
 
@@ -65,19 +73,22 @@ class StructureWatch {
   };
 
   void check_fit(const History& history);
+  void suspect_change(History::Index now);
   bool start_if_due(History::Index now, const Structure& current);
   bool conclude_regular(History::Index now);
   bool conclude_extra(History::Index now);
   void expect_fit();
-  void vote_on_decimation();
+  void vote_on_time_scale();
 
   SearchSpace space_;
   SearchLimits limits_;
   StructureSearch search_;
   StructureVerdict verdict_;
+  std::optional<CoarseModel> coarse_;
   History::Index since_ = 0;
   Schedule schedule_;
   Misfit misfit_;
+  int blur_votes_ = 0;
   int strain_votes_ = 0;
   int decimation_ = 1;
 };

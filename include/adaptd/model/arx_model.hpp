@@ -42,7 +42,7 @@ void step_response(const ArxModel& model, int input, std::span<double> response)
 /// The simplest lag-and-delay description of one input's step response. It is fitted to that
 /// response, since most poles of a long model describe the noise and not the plant.
 struct Dynamics {
-  std::vector<double> time_constants;  ///< slowest first; none if the response does not settle
+  std::vector<double> time_constants;  ///< slowest first; none unless it settles as lags do
   double dead_time = absent;           ///< beyond the one step that sampling itself takes
   int settling_steps = 0;              ///< enough steps to show the whole response
 };

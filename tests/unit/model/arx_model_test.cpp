@@ -113,6 +113,7 @@ TEST_CASE("an integrator has a dead time but no time constant") {
   CHECK(found.time_constants.empty());
   CHECK(found.dead_time == 4);
   CHECK(dynamics(model_of({0.5}, {1, -1}, 1), 0).time_constants.empty());
+  CHECK(dynamics(model_of({1.6, -0.97}, {1}, 1), 0).time_constants.empty());
   CHECK_FALSE(known(dynamics({}, 0).dead_time));
 }
 

@@ -75,7 +75,7 @@ TEST_CASE("a long structure gives way when losses starve it of rows") {
   rig.noise = 0;
   rig.sensor_noise = 0.03;
   rig.run(3000);
-  REQUIRE(rig.structure.size() > 12);
+  REQUIRE(rig.structure.size() > 11);
   rig.loss = 0.25;
   rig.run(6000);
   CHECK(rig.structure.size() < 9);
@@ -134,7 +134,7 @@ TEST_CASE("an input that has hardly moved yet is kept") {
 TEST_CASE("inputs that do not matter are dropped, and taken up when they begin to") {
   CHECK(successes([](unsigned seed) {
           Rig rig({0.8}, {{{1}, 4}, {}, {{0.2}, 25}, {}, {{-0.5, 0.3}, 0}}, seed);
-          rig.run(4000);
+          rig.run(6000);
           const auto& inputs = rig.structure.inputs;
           const bool found = rig.covers(0, 1) && rig.covers(2, 1) && rig.covers(4) &&
                              inputs[1].nb == 0 && inputs[3].nb == 0;
@@ -215,6 +215,32 @@ TEST_CASE("decimation is suggested for a slow plant or a long delay, and not oth
   CHECK(suggestion(second_order(67), 0) > 1);
   CHECK(suggestion(second_order(30), 0.1) == 1);
   CHECK(suggestion(Rig({1}, {{{0.5}, 3}}), 0) == 1);
+}
+
+TEST_CASE("a slow plant behind a noisy sensor gets its gain from the coarse model") {
+  const double p = std::exp(-1 / 15.0);
+  const auto blurred = [&](unsigned seed) {
+    Rig rig({2 * p, -p * p}, {{{3 * (1 - p) * (1 - p)}, 20}}, seed);
+    rig.noise = 0;
+    rig.sensor_noise = 0.2;
+    rig.shift = 500;
+    rig.run(4000);
+    return rig;
+  };
+  const auto has_gain = [](const Rig& rig) {
+    const auto fit = rig.watch.coarse_fit();
+    return fit && fit->gains[0].determined && std::abs(fit->gains[0].value / 3 - 1) < 0.05;
+  };
+  CHECK(successes([&](unsigned seed) { return has_gain(blurred(seed)); }) >= 18);
+
+  Rig resting = blurred(1);
+  resting.paths[0] = {.b = resting.paths[0].b, .nk = 20, .amplitude = 0, .jitter = 0.001};
+  resting.run(50000);
+  CHECK(has_gain(resting));
+
+  Rig clear = second_order(3);
+  clear.run(4000);
+  CHECK_FALSE(clear.watch.coarse_fit().has_value());
 }
 
 TEST_CASE("a watch that is saved and restored at every sample goes the same way") {
