@@ -105,6 +105,7 @@ class MqttSource final : public Service {
 
   void reloaded(const Config& config) override {
     if (config.mqtt == config_) return;
+    if (config.mqtt) check_files(config.mqtt->access);
     stopping();
     config_ = config.mqtt;
     ready();

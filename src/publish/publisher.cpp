@@ -125,13 +125,11 @@ class Publication {
 
 class Publisher final : public Service {
  public:
-  Publisher(Server& server, const Config& config) : server_(server) {
-    for (const PublishConfig& each : config.publish) check_files(each.access);
-    reloaded(config);
-  }
+  Publisher(Server& server, const Config& config) : server_(server) { reloaded(config); }
 
   /// An entry that has not changed keeps its connection.
   void reloaded(const Config& config) override {
+    for (const PublishConfig& each : config.publish) check_files(each.access);
     std::list<Publication> before = std::exchange(publications_, {});
     for (const PublishConfig& each : config.publish) {
       const auto same = std::ranges::find(before, each, &Publication::config);

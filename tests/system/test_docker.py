@@ -47,12 +47,13 @@ class Stage:
         self.folder, self.env, self.settings, self.cache = "/", {}, {}, ""
 
     def share_compiler_cache(self):
-        """Saves most of the build's time where this machine has compiled the same sources."""
+        """Saves time where this machine has compiled the same sources and headers."""
         self.root.run("apt-get update; apt-get install -y --no-install-recommends ccache")
         self.cache = subprocess.check_output(["ccache", "-k", "cache_dir"], text=True).strip()
         os.makedirs(self.cache, exist_ok=True)
         self.env |= {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_DIR": "/mnt",
-                     "CCACHE_BASEDIR": "/src", "CI": os.environ.get("CI", "")}
+                     "CCACHE_BASEDIR": "/src"}
+        self.env |= {key: os.environ[key] for key in ("CI", "LANG") if key in os.environ}
 
     def carry_out(self, word, rest):
         if word == "WORKDIR":

@@ -2,6 +2,9 @@
 
 #include <doctest/doctest.h>
 
+#include <random>
+
+#include "../../fuzz/json_properties.hpp"
 #include "adaptd/wire/reply.hpp"
 
 namespace adaptd {
@@ -49,6 +52,19 @@ TEST_CASE("a bad message gives a refusal and no line") {
   CHECK(translate(R"({"all":{"y":1}})") == "missing_field");
   CHECK(translate(std::string(60'000, '[')) == "syntax");
   CHECK(translate(std::string(70'000, '{')) == "limit");
+}
+
+TEST_CASE("a mangled message is refused, or gives exactly one line") {
+  const std::string original =
+      R"({"y":1.5e3,"a b":-2,"s":"x\n\\\"","n":{"k":[1]},"ts":"2023-11-14T22:13:20.25+01:00"})";
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string message = original;
+    for (int edit = 0; edit <= trial % 3; ++edit) {
+      message[random() % message.size()] = original[random() % original.size()];
+    }
+    REQUIRE_MESSAGE(test::json_gives_one_line_or_none(message), message);
+  }
 }
 
 TEST_CASE("JSON is told from lines") {
