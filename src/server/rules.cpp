@@ -19,7 +19,7 @@ Series source_of(const ChannelRule& rule, const Series& series) {
 
 /// Empty if the rule does not take the series, whose own name is `whole`.
 std::string channel_name(const ChannelRule& rule, const Series& series, const std::string& whole) {
-  const std::string source = rule.group_by ? source_of(rule, series).name() : whole;
+  std::string source = rule.group_by ? source_of(rule, series).name() : whole;
   const std::string measurement = Series{series.measurement, {}}.name();
   // A source that is spelt out may have its tags in any order.
   const std::string wanted =

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "adaptd/wire/raw_record.hpp"
@@ -29,16 +30,16 @@ RawReader::RawReader(const RawLayout& layout, Nanoseconds precision)
     size_ += size_of(field.type);
   }
   // The timestamp stands last, outside the line's fields.
-  const auto timestamp =
-      std::ranges::stable_partition(slots_, [](const Slot& slot) { return slot.key != "time"; });
+  const auto timestamp = std::stable_partition(slots_.begin(), slots_.end(),
+                                               [](const Slot& slot) { return slot.key != "time"; });
   for (const Slot& slot : slots_) {
     Field& field = fields_.emplace_back();
     field.key = slot.key;
     field.hash = key_hash(slot.key);
   }
-  if (!timestamp.empty()) time_ = &fields_.back();
+  if (timestamp != slots_.end()) time_ = &fields_.back();
   line_.series = series_;
-  line_.fields = std::span(fields_).first(fields_.size() - timestamp.size());
+  line_.fields = std::span(fields_).first(timestamp - slots_.begin());
 }
 
 void RawReader::read_time(const Field& field) noexcept {

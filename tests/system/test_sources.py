@@ -135,6 +135,26 @@ def test_an_absent_move_is_the_readback_and_goes_to_the_reply_port(serve):
     wait_for(lambda: "has 16 bytes, not 32" in daemon.log())
 
 
+def test_a_plc_is_steered_through_records_with_timestamps(serve):
+    client = serve("""
+    channels:
+      - {name: tank, inputs: [u], period: 500ms,
+         control: {input: u, min: 0, max: 100, mode: auto, probe: 4}}
+    listeners:
+      - port: $port
+        precision: s
+        raw: {source: tank, sample: [time: f64, y: f32, u: f32, sp: f32],
+              reply: [time: f64, valid: u8, mode: u8, move: f32]}
+    """).udp()
+    noise, y, u = random.Random(1), 50.0, 50.0
+    for step in range(1500):
+        client.send(struct.pack("<dfff", step / 2, y, u, 50 if step < 1000 else 60))
+        stamp, valid, mode, u = receive(client, "<dBBf")
+        assert stamp == step / 2 and 0 < u <= 100
+        y = 0.9 * y + 0.1 * u + noise.gauss(0, 0.02)
+    assert (valid, mode, y) == (1, 2, pytest.approx(60, abs=0.5))
+
+
 def test_bursts_of_a_thousand_datagrams_lose_nothing(daemon):
     if "net.core.rmem_max" in daemon.log():
         pytest.skip("this system caps receive buffers")
