@@ -106,7 +106,7 @@ bool MinimaxFit::examine(Regressor x, double y, double error) {
   centre(x, row);
   row[size_] = y - origin_[size_];
   const double leverage = coverage_.leverage(row);
-  if (gated_ && mature() && std::abs(error) > half_width() + margin(leverage)) {
+  if (gated_ && exceeds(error, leverage)) {
     ++rejected_;
     return false;
   }

@@ -95,6 +95,9 @@ class MinimaxFit {
   double expected_width() const;
   double reach(double leverage) const;
   double margin(double leverage) const;
+  bool varied() const { return kept_.count() - coverage_.rank() >= least_surplus; }
+  bool can_judge(double leverage) const;
+  bool exceeds(double error, double leverage) const;
   Prediction interval(double mean, double leverage) const;
   Prediction predict_by_leverage(Regressor x) const;
 

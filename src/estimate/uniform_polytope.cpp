@@ -17,15 +17,14 @@ Polytope::Polytope(int capacity)
 void Polytope::restart(int size, double prior) {
   size_ = size;
   nu_ = 0;
-  std::ranges::fill(v_, 0.0);
   std::ranges::fill(inverse_units_, 1.0);
-  for (int i = 0; i <= size; ++i) {
-    v_[i * (size + 2)] = 1;
-    set_prior(i, prior);
-  }
+  for (int i = 0; i <= size; ++i) set_prior(i, prior);
 }
 
-void Polytope::set_prior(int i, double prior) { bounds_[i] = {i < size_ ? -prior : 0, prior}; }
+void Polytope::set_prior(int i, double prior) {
+  for (int j = 0; j <= size_; ++j) v_[i * (size_ + 1) + j] = i == j ? 1 : 0;
+  bounds_[i] = {i < size_ ? -prior : 0, prior};
+}
 
 void Polytope::learn(std::span<double> psi) {
   Bounds rest{-1, 1};  // of psi' Theta, while psi is zeroed entry by entry

@@ -36,10 +36,19 @@ double MinimaxFit::margin(double leverage) const {
   return std::max(spacings_to_surprise() * spacing(), half_widths * expected_width());
 }
 
+// Repeats of a few rows tell what to expect of another repeat, and of nothing else.
+bool MinimaxFit::can_judge(double leverage) const {
+  return mature() && (varied() || leverage * least_surplus < 1);
+}
+
+bool MinimaxFit::exceeds(double error, double leverage) const {
+  return can_judge(leverage) && std::abs(error) > half_width() + margin(leverage);
+}
+
 bool MinimaxFit::rejects(Regressor x, double error) const {
   Row row;
   centre(x, row);
-  return mature() && std::abs(error) > half_width() + margin(coverage_.leverage(row));
+  return exceeds(error, coverage_.leverage(row));
 }
 
 bool MinimaxFit::covers(const MinimaxFit& other) const {
@@ -74,14 +83,18 @@ Prediction MinimaxFit::interval(double mean, double leverage) const {
   // A spike of three half-widths errs by at least two. Lesser surprises are judged in `examine`.
   constexpr double half_widths_to_surprise = 1.9;
   const double limit = half_widths_to_surprise * half_width() + margin(leverage);
-  return {mean, spread, mature() ? limit : HUGE_VAL};
+  return {mean, spread, can_judge(leverage) ? limit : HUGE_VAL};
 }
 
 Prediction MinimaxFit::predict_by_leverage(Regressor x) const {
   if (rows_ == 0) return {};
   Row row;
   centre(x, row);
-  return interval(mean(x), coverage_.leverage(row));
+  const double leverage = coverage_.leverage(row);
+  if (varied() || leverage <= 1) return interval(mean(x), leverage);
+  // A fit through its first few rows extrapolates wildly.
+  const double furthest = 2 * output_range_;
+  return interval(std::clamp(mean(x), origin_[size_] - furthest, origin_[size_] + furthest), leverage);
 }
 
 void MinimaxFit::update_shortcuts() {

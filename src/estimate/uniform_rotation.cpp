@@ -18,7 +18,7 @@ using uniform::Row;
 /// Larger units give steadier estimates and slower learning.
 constexpr double offset_unit = 10;
 constexpr double errors_in_last_unit = 10;
-/// The default prior: the half-width is at least this share of a signal's first move.
+/// The default prior: the half-width is at least this share of the effect of a signal's move.
 constexpr double finest_noise = 1e-3;
 /// The polytope's own half-width is far too small to judge errors by, so they are averaged.
 constexpr double error_memory = 200;
@@ -143,7 +143,9 @@ class UniformRotation final : public Estimator {
       if (centred_ && j == 0) continue;
       // The offset's row of the polytope holds each signal's running mean.
       const double size = std::abs(psi[j] - (centred_ ? polytope_.v(0, j) : 0));
-      if (ranges_[j] == 0 && size > 0) polytope_.set_prior(j, 1 / (finest_noise * size));
+      // What a signal's first stirrings have taught is noise, and would be magnified now.
+      constexpr double leap = 4;
+      if (size > leap * ranges_[j]) polytope_.set_prior(j, 1 / (finest_noise * size));
       ranges_[j] = std::max(ranges_[j], size);
       if (ranges_[j] > 0) polytope_.set_unit(j, ranges_[j]);
       if (j == size_) swing_ = std::max(swing_ * (1 - 1 / error_memory), size);

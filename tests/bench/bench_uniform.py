@@ -133,7 +133,7 @@ def measure_rotation() -> None:
 
 def measure_speed() -> None:
     rows = []
-    for size, samples in ((5, 400_000), (9, 400_000), (16, 400_000), (64, 40_000)):
+    for size, samples in ((5, 400_000), (9, 400_000), (16, 400_000), (64, 100_000)):
         case: dict[str, object] = {"size": size, "samples": samples}
         ours, usual = (columns(output("speed", case | method)) for method in ({}, EXPONENTIAL))
         row: list[object] = [size]

@@ -35,7 +35,7 @@ class Polytope {
 
   /// The prior: |Theta[i]| <= `prior`.
   void restart(int size, double prior);
-  /// Replaces the prior of an entry whose signal has been zero in every row so far.
+  /// Replaces row i of the polytope by the prior of Theta[i].
   void set_prior(int i, double prior);
   /// Rotations treat signal i as if it were divided by `unit`. The paper's units are 1.
   void set_unit(int i, double unit) { inverse_units_[i] = 1 / unit; }

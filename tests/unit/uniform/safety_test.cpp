@@ -91,6 +91,21 @@ TEST_CASE("a change is learnt after a loud start") {
   }
 }
 
+TEST_CASE("a record that begins with repeated rows gets no wild prediction") {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    TestPlant plant(seed);
+    Channel channel(matching_spec(method("uniform")));
+    for (int t = 0; t < 100; ++t) channel.step(Reading{}.sample());
+    double worst = 0;
+    for (int t = 0; t < 100; ++t) {
+      const Reading reading = plant.step(0.01 * plant.normal());
+      worst = std::max(worst, std::abs(reading.y - channel.step(reading.sample()).pred));
+    }
+    CHECK(worst < 20 * plant.noise);
+    CHECK(channel.counts().changes == 0);
+  }
+}
+
 TEST_CASE("a load step at rest leaves the gain as it was") {
   TestPlant plant;
   Channel channel(matching_spec(method("uniform")));
