@@ -94,7 +94,8 @@ Prediction MinimaxFit::predict_by_leverage(Regressor x) const {
   if (varied() || leverage <= 1) return interval(mean(x), leverage);
   // A fit through its first few rows extrapolates wildly.
   const double furthest = 2 * output_range_;
-  return interval(std::clamp(mean(x), origin_[size_] - furthest, origin_[size_] + furthest), leverage);
+  return interval(std::clamp(mean(x), origin_[size_] - furthest, origin_[size_] + furthest),
+                  leverage);
 }
 
 void MinimaxFit::update_shortcuts() {
