@@ -23,11 +23,11 @@ using asio::ip::tcp;
 using boost::system::error_code;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::uint32_t max_header_bytes = 32 << 10;  // fits the longest name, percent-encoded
+constexpr std::uint32_t max_header_bytes = 32 << 10;  // with the cookies of other servers on the host
 constexpr std::uint32_t max_body_bytes = 4 << 10;
 // Past these two, the peers that have waited longest are cut off, so a new one always gets in.
 constexpr std::size_t max_connections = 256;
-constexpr std::size_t max_unsent_bytes = 64 << 20;
+constexpr std::size_t max_unsent_bytes = 32 << 20;
 // To send a request or read a response. It outlasts the pause between two scrapes.
 constexpr std::chrono::seconds patience{90};
 

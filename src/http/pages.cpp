@@ -15,6 +15,10 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> content_t
     {".yaml", "text/plain; charset=utf-8"},  // which a browser shows rather than saves
 }};
 
+// Dygraphs sets style attributes. In another site's frame a click could be steered to a button.
+constexpr const char* policy =
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'";
+
 std::string_view file_name(std::string_view path) {
   constexpr std::string_view folder = "/assets/";
   if (path == "/") return "index.html";
@@ -29,11 +33,10 @@ std::optional<Response> embedded_page(std::string_view path) {
   const std::string_view text = name.starts_with("dygraph") ? asset(name) : http_asset(name);
   for (const auto& [extension, type] : content_types) {
     if (text.empty() || !name.ends_with(extension)) continue;
-    // In another site's frame, the buttons could be put under a stranger's.
     return Response{ok,
                     std::string(text),
                     type,
-                    {{"Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'"}}};
+                    {{"Content-Security-Policy", policy}}};
   }
   return {};
 }

@@ -92,7 +92,7 @@ std::vector<TextRow> input_rows(const Json& channel, const std::string& unit) {
     for (const Json& lag : dynamics.at("time_constants")) lags.push_back(cell(lag, 4));
     rows.push_back({input, gain_text(gain), cell(gain.at("baseline"), 4), drift_text(gain),
                     lags.empty() ? "-" : fmt::format("{}", fmt::join(lags, ", ")),
-                    cell(dynamics.at("dead_time"), 4), unit});
+                    cell(dynamics.at("dead_time"), 3), unit});
   }
   return rows;
 }

@@ -188,6 +188,8 @@ Json summary_json(const Snapshot& snapshot, const ChannelSpec& spec) {
   json["error_rms"] = snapshot.error_rms;
   json["coverage"] = snapshot.coverage;
   json["mode"] = snapshot.control ? Json(name(snapshot.control->last.phase)) : Json();
+  json["move"] = snapshot.last.move;
+  json["advice"] = snapshot.last.advice;
   json["counts"] = counts_json(snapshot.counts);
   add_baselines(json["gain"] = gains_json(snapshot.gains, spec.signals), snapshot);
   return json;

@@ -1,12 +1,13 @@
 // Charts on dygraphs, which writes its labels as HTML and so is given none of the user's.
 //
-// A chart is described by {title, size, x, series, marks, isTime, range, onZoom}. A series is
-// {label, colour, values, style}, with a number, [low, middle, high] or null for each x. A mark is
-// {x, y, label, colour}: a dot, or without y a vertical rule.
-import {h, patch, userText} from './dom.js';
+// A chart is described by {title, note, size, x, series, marks, limits, isTime, range, onZoom}.
+// A series is {label, colour, values, style}, with a number, [low, middle, high] or null for each
+// x. A mark is {x, y, label, colour}: a dot, or without y a vertical rule.
+import {h, muted, patch, userText} from './dom.js';
 import {number} from './format.js';
 
 const dashes = [5, 3];
+const dot = 4;
 
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 
@@ -18,9 +19,17 @@ function tickLabel(value) {
   return tick !== 0 && Math.abs(tick) < 1e-4 ? tick.toExponential() : String(tick);
 }
 
+function timeLabel(time, granularity, ...rest) {
+  if (granularity >= Dygraph.Granularity.MINUTELY) {
+    return Dygraph.dateAxisLabelFormatter(time, granularity, ...rest);
+  }
+  const fraction = String(time.getMilliseconds() / 1000).slice(1);
+  return time.toLocaleTimeString('en-GB') + fraction;
+}
+
 function xAxis(isTime) {
   return isTime ?
-    {ticker: Dygraph.dateTicker, axisLabelFormatter: Dygraph.dateAxisLabelFormatter} :
+    {ticker: Dygraph.dateTicker, axisLabelFormatter: timeLabel, axisLabelWidth: 76} :
     {ticker: Dygraph.numericTicks, axisLabelFormatter: tickLabel};
 }
 
@@ -61,16 +70,19 @@ class Chart {
       labels: ['x', ...series.map((line, index) => `s${index}`)],
       colors: series.map((line) => colour(line.colour)),
       series: Object.fromEntries(series.map(({style}, index) => [`s${index}`, {
-        strokeWidth: 1.3,
+        strokeWidth: style === 'dots' ? 0 : 1.3,
+        drawPoints: style === 'dots',
+        pointSize: 1.4,
         stepPlot: style === 'steps',
         connectSeparatedPoints: style === 'steps',
         strokePattern: style === 'dashed' ? dashes : null,
       }])),
+      valueRange: content.limits || null,
       gridLineColor: colour('line'),
       axisLineColor: colour('line'),
       axes: {
         x: {...xAxis(isTime), drawGrid: false, pixelsPerLabel: 80},
-        y: {axisLabelFormatter: tickLabel, axisLabelWidth: 52, pixelsPerLabel: 26},
+        y: {axisLabelFormatter: tickLabel, axisLabelWidth: 52, pixelsPerLabel: content.size === 'tall' ? 30 : 17},
       },
       ...(content.onZoom && {dateWindow: range}),
     };
@@ -85,14 +97,14 @@ class Chart {
 
   // The legend, with the values under the pointer.
   showCaption() {
-    const {title, series, marks = []} = this.content;
+    const {title, note, series, marks = []} = this.content;
     const key = (label, ...classes) => h('span', {class: ['key', ...classes].join(' ')}, label);
     const reading = ({values}) => {
       const band = asBand(values[this.pointedRow] === undefined ? null : values[this.pointedRow]);
       return band && ` ${number(band[1], 5)}`;
     };
     const markKinds = new Map(marks.map((mark) => [mark.label, mark]));
-    patch(this.caption, h('b', {}, userText(title)),
+    patch(this.caption, h('span', {}, h('b', {}, userText(title)), note && muted(` ${note}`)),
         series.map((line) =>
           line.label ? key([line.label, reading(line)], line.colour, line.style) : reading(line)),
         [...markKinds.values()].map((mark) =>
@@ -105,7 +117,8 @@ class Chart {
       canvas.fillStyle = colour(mark.colour);
       canvas.beginPath();
       if ('y' in mark) {
-        canvas.arc(x, graph.toDomYCoord(mark.y), 4, 0, 2 * Math.PI);
+        const y = Math.min(Math.max(graph.toDomYCoord(mark.y), area.y + dot), area.y + area.h - dot);
+        canvas.arc(x, y, dot, 0, 2 * Math.PI);
       } else {
         canvas.rect(x - 0.75, area.y, 1.5, area.h);
       }

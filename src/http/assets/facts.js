@@ -21,9 +21,9 @@ function tile(label, value, note, alarming = false) {
 
 function gainTile([input, gain], {health}) {
   const label = ['Gain of ', userText(input)];
-  if (!gain.determined) return tile(label, '–', 'the data do not determine it');
+  if (!gain.determined) return tile(label, '–', 'not determined');
   const note = gain.baseline === null ?
-    'no baseline is set' : `${drift(gain)} from baseline ${number(gain.baseline, 3)}`;
+    'no baseline is set' : `${drift(gain)} from ${number(gain.baseline, 3)}`;
   return tile(label, estimate(gain.value, gain.stddev), note, health === 'drifted');
 }
 
@@ -31,10 +31,10 @@ export function tiles(channel) {
   const reading = (value) => resolved(value, channel.noise);
   return [
     tile(['Next ', userText(channel.output)], reading(channel.next),
-        `95 % within ${reading(channel.lo)} to ${reading(channel.hi)}`),
+        channel.lo !== null && `${reading(channel.lo)} to ${reading(channel.hi)}`),
     Object.entries(channel.gain).slice(0, 2).map((entry) => gainTile(entry, channel)),
     tile('Error RMS', number(channel.error_rms, 3), `noise ${number(channel.noise, 3)}`),
-    tile('Coverage', percent(channel.coverage), 'of the 95 % interval, lately',
+    tile('Coverage', percent(channel.coverage), 'of the 95 % interval',
         channel.health === 'unreliable'),
     tile('Samples', count(channel.n),
         channel.memory !== null && `the model rests on ${count(Math.round(channel.memory))}`),

@@ -203,6 +203,8 @@ components:
         error_rms: *value
         coverage: *value
         mode: {enum: [advise, probe, auto, fallback, null]}
+        move: *value
+        advice: *value
         counts:
           type: object
           properties:

@@ -14,6 +14,11 @@ function eachGain(channel, describe) {
   ];
 }
 
+function control({mode, move, advice}) {
+  const plan = move === null ? advice : move;
+  return mode === null ? '–' : [muted(mode), plan !== null && ` → ${number(plan)}`];
+}
+
 const link = (name) => h('a', {href: `#/channel?${new URLSearchParams({name})}`}, userText(name));
 
 // `sort` is the API's key, and `order` the one that shows the worst first.
@@ -32,7 +37,7 @@ const columns = [
   },
   {title: 'Drift', sort: 'drift', order: 'desc', cell: (c) => eachGain(c, drift)},
   {title: 'Changes', sort: 'changes', order: 'desc', cell: (c) => count(c.counts.changes)},
-  {title: 'Control', cell: (c) => c.mode || '–'},
+  {title: 'Control', cell: control},
   {title: 'Samples', sort: 'n', order: 'desc', cell: (c) => count(c.n)},
   {title: 'Last', sort: 'last_sample_time', cell: (c, now) => ago(c.last_sample_time, now)},
 ];

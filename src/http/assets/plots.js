@@ -5,15 +5,17 @@ const inputsPlotted = 8;
 const band = (middle, halfWidth) =>
   middle === null ? null : [middle - (halfWidth || 0), middle, middle + (halfWidth || 0)];
 
+const median = (values) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
+
 const anyKnown = (values) => values.some((value) => value !== null);
 
 // Samples stand at their times, unless they came in bursts without timestamps: then at their
 // numbers.
 export function chooseAxis({time}) {
-  const intervals = time.slice(1).map((at, row) => at - time[row]).sort((a, b) => a - b);
-  const usual = intervals[Math.floor(intervals.length / 2)];
+  const intervals = time.slice(1).map((at, row) => at - time[row]);
+  const usual = median(intervals);
   const mean = (time[time.length - 1] - time[0]) / intervals.length;
-  const isTime = intervals[0] >= 0 && usual >= 1e-3 && usual > mean / 100;
+  const isTime = Math.min(...intervals) >= 0 && usual >= 1e-3 && usual > mean / 100;
   return {
     isTime,
     sample: isTime ? 1000 * usual : 1,
@@ -36,6 +38,13 @@ function outlierMarks(samples, x, values) {
       .filter((mark, row) => samples.status[row] === 'outlier' && mark.y !== null);
 }
 
+// Outliers are left off the scale, or they would flatten all else.
+function errorLimits({status, spread}, errors) {
+  const sizes = errors.map((error, row) => status[row] === 'outlier' ? 0 : Math.abs(error));
+  const limit = 1.1 * Math.max(...sizes, 1.5 * median(spread.filter(Boolean)) || 0);
+  return limit > 0 && [-limit, limit];
+}
+
 export function signalPlots(channel, samples, forecast, axis) {
   if (samples.n.length < 2) return [];
   const past = axis.of(samples);
@@ -50,7 +59,7 @@ export function signalPlots(channel, samples, forecast, axis) {
 
   const output = [
     line('predicted', 'blue', samples.pred.map((pred, row) => band(pred, samples.spread[row]))),
-    line('measured', 'text', samples.output),
+    line('measured', 'text', samples.output, 'dots'),
     anyKnown(samples.setpoint) && line('setpoint', 'green', samples.setpoint, 'steps'),
     {
       label: 'forecast, inputs held',
@@ -61,7 +70,7 @@ export function signalPlots(channel, samples, forecast, axis) {
   ];
   const error = [
     line('95 % interval', 'blue', samples.spread.map((spread) => spread && band(0, spread))),
-    line('error', 'text', errors),
+    line('error', 'text', errors, 'dots'),
   ];
   const input = ([name, values]) => ({
     title: name,
@@ -79,7 +88,12 @@ export function signalPlots(channel, samples, forecast, axis) {
       marks: [...outlierMarks(samples, x, samples.output), ...events],
     },
     ...Object.entries(samples.inputs).slice(0, inputsPlotted).map(input),
-    {title: 'measured − predicted', series: error, marks: outlierMarks(samples, x, errors)},
+    {
+      title: 'measured − predicted',
+      series: error,
+      marks: outlierMarks(samples, x, errors),
+      limits: errorLimits(samples, errors),
+    },
   ].map((plot) => ({...plot, x}));
 }
 
@@ -110,6 +124,7 @@ export function responsePlots(channel) {
         title: `${input} → ${channel.output}`,
         size: 'medium',
         x: response.map((value, step) => step * channel.step),
-        series: [{label: `over ${channel.time_unit}`, colour: 'blue', values: response}],
+        note: `over ${channel.time_unit}`,
+        series: [{colour: 'blue', values: response}],
       }));
 }
