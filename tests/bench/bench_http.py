@@ -1,0 +1,102 @@
+"""What watching costs: scrapes and pages with many channels, and their effect on replies."""
+
+import importlib
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from statistics import median
+
+from bench_network import BRIEF, alternate, beside
+from harness import ROOT, table
+from servers import Server, adaptd
+
+CHANNELS = 10_000
+OVERVIEW = "/api/v1/channels?sort=health&limit=50"
+CHANNEL = "/api/v1/channels/c000007"
+PAGES = ["/metrics", OVERVIEW, CHANNEL, f"{CHANNEL}/history?last=300", f"{CHANNEL}/forecast"]
+
+
+@contextmanager
+def taught(channels: int) -> Iterator[Server]:
+    with adaptd(pinned=False) as server:
+        while server.metric("adaptd_samples_total") < 100 * channels:
+            server.load("tcp", 2, channels=channels)
+        yield server
+
+
+def milliseconds(action: Callable[[], object], pause: float = 0) -> float:
+    times = []
+    for _ in range(5):
+        time.sleep(pause)
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return 1000 * median(times)
+
+
+def measure_requests() -> None:
+    rows = []
+    for channels in (100, CHANNELS, 100_000):
+        with taught(channels) as server:
+            # After the pause the overview cannot reuse the last survey of the channels.
+            pauses = {OVERVIEW: channels * 1e-4}
+            rows.append([channels, *(milliseconds(lambda: server.get(page), pauses.get(page, 0))
+                                     for page in PAGES)])
+    table("Milliseconds for a request",
+          ["channels", "scrape", "overview", "channel", "history", "forecast"], rows)
+
+
+def measure_overview_in_a_browser() -> None:
+    sys.path.append(str(ROOT / "tests" / "system"))
+    with taught(CHANNELS) as server, importlib.import_module("browser").Browser() as browser:
+        def visit() -> None:
+            browser.get("about:blank")
+            browser.get(f"http://127.0.0.1:{server.http_port}/")
+            browser.wait_for_text("#pager", f"of {CHANNELS:,}")
+
+        table("From the address to a filled overview, in Chromium", ["channels", "ms"],
+              [[CHANNELS, milliseconds(visit, pause=1)]])
+
+
+def measure_replies_while_watched() -> None:
+    """Requests follow each other without a pause, which keeps one core busy, as the loop does."""
+    def p99() -> float:
+        return float(server.load("ping", 2, channels=CHANNELS)["p99"])
+
+    def watched() -> float:
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.is_set():
+                for page in PAGES:
+                    server.get(page)
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        result = p99()
+        done.set()
+        watcher.join()
+        return result
+
+    def beside_a_loop() -> float:
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as loop:
+            try:
+                return p99()
+            finally:
+                loop.kill()
+
+    with taught(CHANNELS) as server:
+        table(f"p99 of a round trip in microseconds, with {CHANNELS} channels",
+              ["scraped and browsed", "beside a busy loop", "ratio"],
+              [beside(*alternate(watched, beside_a_loop))])
+
+
+def measure_history() -> None:
+    with adaptd(BRIEF) as kept, adaptd(BRIEF + "http: {history_mib: 0}") as none:
+        times = alternate(lambda: 1e9 / kept.load("tcp", 0.5)["rate"],
+                          lambda: 1e9 / none.load("tcp", 0.5)["rate"])
+    table("Nanoseconds for a sample over TCP", ["with history", "without", "ratio"],
+          [beside(*times)])
