@@ -1,6 +1,7 @@
 """What watching costs: scrapes and pages with many channels, and their effect on replies."""
 
 import importlib
+import json
 import subprocess
 import sys
 import threading
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import median
 
-from bench_network import BRIEF, alternate, beside
+from bench_network import BRIEF, EXPONENTIAL, alternate, beside
 from harness import ROOT, table
 from servers import Server, adaptd
 
@@ -21,8 +22,9 @@ PAGES = ["/metrics", OVERVIEW, CHANNEL, f"{CHANNEL}/history?last=300", f"{CHANNE
 
 @contextmanager
 def taught(channels: int) -> Iterator[Server]:
-    with adaptd(pinned=False) as server:
-        while server.metric("adaptd_samples_total") < 100 * channels:
+    """The most channels get the smallest estimator, so that they fit any machine's memory."""
+    with adaptd(EXPONENTIAL if channels > CHANNELS else "", pinned=False) as server:
+        while json.loads(server.get("/api/v1/status"))["samples"] < 30 * channels:
             server.load("tcp", 2, channels=channels)
         yield server
 
@@ -42,7 +44,7 @@ def measure_requests() -> None:
     for channels in (100, CHANNELS, 100_000):
         with taught(channels) as server:
             # After the pause the overview cannot reuse the last survey of the channels.
-            pauses = {OVERVIEW: channels * 1e-4}
+            pauses = {OVERVIEW: channels * 5e-5}
             rows.append([channels, *(milliseconds(lambda: server.get(page), pauses.get(page, 0))
                                      for page in PAGES)])
     table("Milliseconds for a request",

@@ -70,7 +70,8 @@ export class ChannelPage {
   async load() {
     const path = channelPath(this.name);
     const last = byId('window').value;
-    const [channel, history] = await Promise.all([call(path), call(`${path}/history?last=${last}`)]);
+    const channel = await call(path);
+    const history = await call(`${path}/history?last=${last}`);
     const ahead = Math.min(forecastShare * history.samples.n.length, mostSamplesAhead);
     const steps = Math.max(Math.round(ahead / channel.decimate), 2);
     const {forecast} = await call(`${path}/forecast?steps=${steps}`);
@@ -111,7 +112,8 @@ export class ChannelPage {
 
   async command(key) {
     const {label, text, action = key, body} = commands[key];
-    if (await ask({title: [label, ': ', userText(this.name)], text, answer: label}) === null) return;
+    const title = [label, ': ', userText(this.name)];
+    if (await ask({title, text, answer: label}) === null) return;
     if (this.needsToken && !hasToken() && !await askForToken()) return;
     try {
       await call(`${channelPath(this.name)}/${action}`, 'POST', body);

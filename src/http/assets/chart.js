@@ -82,7 +82,11 @@ class Chart {
       axisLineColor: colour('line'),
       axes: {
         x: {...xAxis(isTime), drawGrid: false, pixelsPerLabel: 80},
-        y: {axisLabelFormatter: tickLabel, axisLabelWidth: 52, pixelsPerLabel: content.size === 'tall' ? 30 : 17},
+        y: {
+          axisLabelFormatter: tickLabel,
+          axisLabelWidth: 52,
+          pixelsPerLabel: content.size === 'tall' ? 30 : 17,
+        },
       },
       ...(content.onZoom && {dateWindow: range}),
     };
@@ -117,7 +121,8 @@ class Chart {
       canvas.fillStyle = colour(mark.colour);
       canvas.beginPath();
       if ('y' in mark) {
-        const y = Math.min(Math.max(graph.toDomYCoord(mark.y), area.y + dot), area.y + area.h - dot);
+        const lowest = area.y + area.h - dot;
+        const y = Math.min(Math.max(graph.toDomYCoord(mark.y), area.y + dot), lowest);
         canvas.arc(x, y, dot, 0, 2 * Math.PI);
       } else {
         canvas.rect(x - 0.75, area.y, 1.5, area.h);

@@ -76,7 +76,8 @@ export function dynamicsTable(channel) {
       [['Dead time', of(input)], time(deadTime)],
     ]),
     poles.length > 0 &&
-        [poles.length > polesShown ? 'Slowest poles' : 'Poles', poles.slice(0, polesShown).map(pole)],
+        [poles.length > polesShown ? 'Slowest poles' : 'Poles',
+          poles.slice(0, polesShown).map(pole)],
   ]);
 }
 

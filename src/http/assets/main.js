@@ -32,6 +32,11 @@ function showProblem(text) {
   patch(byId('problem'), text);
 }
 
+function refreshIn(milliseconds) {
+  clearTimeout(timer);
+  timer = setTimeout(refresh, milliseconds);
+}
+
 async function refresh() {
   clearTimeout(timer);
   if (document.hidden) return;
@@ -51,7 +56,7 @@ async function refresh() {
         error.message : 'The daemon does not answer. What you see is out of date.');
   }
   if (thisRound !== round) return;
-  timer = setTimeout(refresh, Math.max(refreshMs, restPerWork * (performance.now() - start)));
+  refreshIn(Math.max(refreshMs, restPerWork * (performance.now() - start)));
   show();
 }
 

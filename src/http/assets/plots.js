@@ -104,8 +104,12 @@ export function estimatePlots(channel, history, axis) {
     x: axis.of(track),
     series: [
       {colour: 'blue', values: track.value.map((v, row) => band(v, 2 * track.stddev[row]))},
-      baseline !== null &&
-          {label: 'baseline', colour: 'muted', style: 'dashed', values: track.n.map(() => baseline)},
+      baseline !== null && {
+        label: 'baseline',
+        colour: 'muted',
+        style: 'dashed',
+        values: track.n.map(() => baseline),
+      },
     ].filter(Boolean),
   };
   const gains = new Map(Object.entries(history.gain));
