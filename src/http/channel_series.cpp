@@ -116,14 +116,14 @@ ChannelSeries::ChannelSeries(std::size_t limit) : room_(limit) {
   }
 }
 
-void ChannelSeries::add(const ChannelEntry& entry, const Reading& reading) {
+void ChannelSeries::add(const std::string& channel, const Reading& reading) {
+  channels_.push_back(channel);
   std::size_t family = 0;
-  const Emit emit = [&](double value, std::string_view label) { add(family, entry, value, label); };
+  const Emit emit = [&](double value, std::string_view label) { add(family, value, label); };
   for (; family < families_.size(); ++family) definitions()[family].read(reading, emit);
 }
 
-void ChannelSeries::add(std::size_t family, const ChannelEntry& entry, double value,
-                        std::string_view label) {
+void ChannelSeries::add(std::size_t family, double value, std::string_view label) {
   if (!known(value)) return;
   if (room_ > 0) {
     --room_;
@@ -134,7 +134,7 @@ void ChannelSeries::add(std::size_t family, const ChannelEntry& entry, double va
     families_[in_use_ - 1].series.pop_back();
   }
   in_use_ = std::max(in_use_, family + 1);
-  families_[family].series.push_back({&entry, value, std::string(label)});
+  families_[family].series.push_back({channels_.size() - 1, value, std::string(label)});
 }
 
 }  // namespace adaptd::http

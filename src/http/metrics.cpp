@@ -97,7 +97,7 @@ void add_series(Exposition& out, const ChannelSeries& all) {
     const std::string name = std::string("adaptd_channel_") + family.name;
     for (const auto& [channel, value, label] : family.series) {
       Labels& labels = out.add(name, family.help, value).label;
-      labels.push_back({"channel", channel->name()});
+      labels.push_back({"channel", all.channels()[channel]});
       if (family.label != nullptr) labels.push_back({family.label, label});
     }
   }
@@ -109,16 +109,15 @@ std::string scrape(Server& server, std::size_t max_channel_series) {
   Exposition out;
   add_daemon(out, server);
 
-  const std::vector<ChannelHandle> channels = server.channels();
   ChannelSeries series(max_channel_series);
   std::array<std::size_t, health_names.size()> by_health{};
   Reading reading;
-  for (const ChannelHandle& entry : channels) {
+  for (const ChannelHandle& entry : server.channels()) {
     if (!read_briefly(*entry, reading)) continue;
-    series.add(*entry, reading);
+    series.add(entry->name(), reading);
     ++by_health[static_cast<std::size_t>(reading.health)];
   }
-  out.add("adaptd_channels", "Channels.", channels.size());
+  out.add("adaptd_channels", "Channels.", series.channels().size());
   for (std::size_t i = 0; i < health_names.size(); ++i) {
     out.add("adaptd_channels_by_health", "Channels of each health.", by_health[i],
             {{"health", std::string(health_names[i])}});

@@ -33,10 +33,7 @@ std::optional<Response> embedded_page(std::string_view path) {
   const std::string_view text = name.starts_with("dygraph") ? asset(name) : http_asset(name);
   for (const auto& [extension, type] : content_types) {
     if (text.empty() || !name.ends_with(extension)) continue;
-    return Response{ok,
-                    std::string(text),
-                    type,
-                    {{"Content-Security-Policy", policy}}};
+    return Response{ok, std::string(text), type, {{"Content-Security-Policy", policy}}};
   }
   return {};
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -13,7 +12,7 @@ namespace adaptd::http {
 class ChannelSeries {
  public:
   struct Series {
-    const ChannelEntry* channel;
+    std::size_t channel;  ///< its place in `channels()`
     double value;
     std::string label;  ///< the value of the family's second label
   };
@@ -27,17 +26,19 @@ class ChannelSeries {
 
   explicit ChannelSeries(std::size_t limit);
 
-  /// `entry` must outlive this. A value that is not known makes no series.
-  void add(const ChannelEntry& entry, const Reading& reading);
+  /// A value that is not known makes no series.
+  void add(const std::string& channel, const Reading& reading);
 
   /// The most needed first. At the limit the last families lose their series.
   const std::vector<Family>& families() const { return families_; }
+  const std::vector<std::string>& channels() const { return channels_; }
   std::size_t dropped() const { return dropped_; }
 
  private:
-  void add(std::size_t family, const ChannelEntry& entry, double value, std::string_view label);
+  void add(std::size_t family, double value, std::string_view label);
 
   std::vector<Family> families_;
+  std::vector<std::string> channels_;
   std::size_t room_;
   std::size_t in_use_ = 0;  ///< the families from this one on are empty
   std::size_t dropped_ = 0;
