@@ -60,6 +60,7 @@ Json channel_json(const std::string& name, const Channel& channel) {
 Json forecast_json(const Channel& channel, int steps) {
   const TimeScale scale = time_scale(channel.spec());
   Json json;
+  json["n"] = channel.last().n;
   json["time_unit"] = scale.unit;
   json["step"] = scale.step();
   Json& points = json["forecast"] = Json::array();

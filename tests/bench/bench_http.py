@@ -98,7 +98,7 @@ def measure_replies_while_watched() -> None:
 
 def measure_history() -> None:
     with adaptd(BRIEF) as kept, adaptd(BRIEF + "http: {history_mib: 0}") as none:
-        times = alternate(lambda: 1e9 / kept.load("tcp", 0.5)["rate"],
-                          lambda: 1e9 / none.load("tcp", 0.5)["rate"])
+        times = alternate(lambda: 1e9 / float(kept.load("tcp", 0.5)["rate"]),
+                          lambda: 1e9 / float(none.load("tcp", 0.5)["rate"]))
     table("Nanoseconds for a sample over TCP", ["with history", "without", "ratio"],
           [beside(*times)])

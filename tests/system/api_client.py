@@ -59,5 +59,6 @@ def checked(daemon, path, method="GET", body=None, expect=200):
     responses = DESCRIPTION["paths"][template][method.lower()]["responses"]
     response = _closed(responses.get(str(status), responses["default"]))
     answer = json.loads(text)
-    jsonschema.Draft202012Validator(response["content"]["application/json"]["schema"]).validate(answer)
+    schema = response["content"]["application/json"]["schema"]
+    jsonschema.Draft202012Validator(schema).validate(answer)
     return answer

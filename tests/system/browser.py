@@ -31,7 +31,8 @@ class Browser(webdriver.Chrome):
             ".filter(e => e.checkVisibility()).map(e => e.innerText)", selector)
 
     def wait_for_text(self, selector, text):
-        wait_for(lambda: any(text in each for each in self.texts(selector)), f"{text} in {selector}")
+        wait_for(lambda: any(text in each for each in self.texts(selector)),
+                 f"{text} in {selector}")
 
     def element(self, selector):
         return self.find_element(By.CSS_SELECTOR, selector)

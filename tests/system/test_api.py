@@ -97,7 +97,8 @@ def test_commands_take_effect(serve):
     assert client.ask(lines[399])["n"] == 1
 
     assert client.ask("kiln y=1,u=0,sp=1")["mode"] == "advise"
-    assert checked(daemon, "channels/kiln/mode", "POST", {"mode": "auto"})["control"]["mode"] == "auto"
+    armed = checked(daemon, "channels/kiln/mode", "POST", {"mode": "auto"})
+    assert armed["control"]["mode"] == "auto"
     assert checked(daemon, "channels/kiln/mode?mode=advise", "POST")["control"]["mode"] == "advise"
     assert 'channel "a" frozen by 127.0.0.1' in daemon.log()
 

@@ -43,7 +43,8 @@ def test_show_and_the_commands(serve):
     teach(daemon, "a")
     daemon.tcp().ask("kiln y=1,u=0,sp=7")
     ctl(daemon, "baseline", "a")
-    gain, baseline = re.search(r"^u +(\S+) ± \S+ +(\S+) +\+0 %", ctl(daemon, "show", "a"), re.M).groups()
+    shown = ctl(daemon, "show", "a")
+    gain, baseline = re.search(r"^u +(\S+) ± \S+ +(\S+) +\+0 %", shown, re.MULTILINE).groups()
     assert float(gain) == float(baseline) == pytest.approx(2.5, rel=0.1)
     assert "a is frozen" in ctl(daemon, "freeze", "a")
     assert daemon.api("channels/a")["frozen"] is True

@@ -7,7 +7,6 @@ import pytest
 
 from api_client import teach
 from daemon import HOST, PATIENCE, free_port, wait_for
-from test_access import isolated  # noqa: F401
 
 TOKEN = "sesame-4711"
 FREEZE = ("/api/v1/channels/a/freeze", "POST")
@@ -89,7 +88,7 @@ def test_a_token_file_without_a_token_stops_the_start(make_daemon, tmp_path, con
     assert str(path) in daemon.log()
 
 
-def test_beyond_loopback_allow_and_the_token_both_hold(isolated, serve, token_file):  # noqa: F811
+def test_beyond_loopback_allow_and_the_token_both_hold(isolated, serve, token_file):
     if not isolated:
         return
 

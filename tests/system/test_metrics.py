@@ -24,7 +24,8 @@ def promtool(*arguments, **options):
 
 def shipped_queries():
     """Every expression of the rules and of the Grafana dashboard, with its variables filled in."""
-    rules = [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
+    groups = yaml.safe_load(RULES.read_text())["groups"]
+    rules = [rule for group in groups for rule in group["rules"]]
     panels = json.loads((ROOT / "config/grafana/adaptd.json").read_text())["panels"]
     targets = [target for panel in panels for target in panel.get("targets", [])]
     variables = {"instance": ".*", "channel": "kiln", "__rate_interval": "1m"}
@@ -52,7 +53,8 @@ def prometheus(busy_daemon, tmp_path):
     """Asks a real Prometheus, which runs the shipped configuration on the daemon's port."""
     config = yaml.safe_load((ROOT / "config/prometheus/prometheus.yml").read_text())
     config.update({"global": {"scrape_interval": "1s"}, "rule_files": [str(RULES)]})
-    config["scrape_configs"][0]["static_configs"][0]["targets"] = [f"{HOST}:{busy_daemon.http_port}"]
+    job = config["scrape_configs"][0]
+    job["static_configs"] = [{"targets": [f"{HOST}:{busy_daemon.http_port}"]}]
     (tmp_path / "prometheus.yml").write_text(yaml.safe_dump(config))
     address = f"{HOST}:{free_port()}"
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -104,7 +106,8 @@ def test_metrics_agree_with_replies(daemon):
     wait_for(lambda: daemon.metric("adaptd_sample_duration_seconds_bucket", le="+Inf") == 300)
     assert daemon.metric("adaptd_samples_total") == 300
     assert daemon.metric("adaptd_samples_rejected_total", reason="syntax") == 1
-    assert daemon.metric("adaptd_channels") == daemon.metric("adaptd_channels_by_health", health="ok")
+    assert daemon.metric("adaptd_channels") == 1
+    assert daemon.metric("adaptd_channels_by_health", health="ok") == 1
     assert daemon.metric("adaptd_channel_prediction", channel="a") == pytest.approx(reply["next"])
     assert daemon.metric("adaptd_channel_coefficient", coefficient="u_1") == pytest.approx(
         reply["coef_u_1"])

@@ -71,10 +71,14 @@ export class ChannelPage {
     const path = channelPath(this.name);
     const last = byId('window').value;
     const channel = await call(path);
-    const history = await call(`${path}/history?last=${last}`);
-    const ahead = Math.min(forecastShare * history.samples.n.length, mostSamplesAhead);
+    const ahead = Math.min(forecastShare * Math.min(last, channel.n), mostSamplesAhead);
     const steps = Math.max(Math.round(ahead / channel.decimate), 2);
-    const {forecast} = await call(`${path}/forecast?steps=${steps}`);
+    const {n, forecast} = await call(`${path}/forecast?steps=${steps}`);
+    const history = await call(`${path}/history?last=${last}`);
+    // The forecast must go on from the last sample shown.
+    const {inputs, ...columns} = history.samples;
+    const shown = columns.n.filter((number) => number <= n).length;
+    [...Object.values(columns), ...Object.values(inputs)].forEach((column) => column.splice(shown));
     return {channel, history, forecast};
   }
 

@@ -97,7 +97,8 @@ function modelCard(channel) {
 }
 
 function hypothesesCard({hypotheses}) {
-  const row = ({name, weight}) => [userText(name), h('meter', {value: weight}), percent(weight)];
+  const row = ({name, weight}) =>
+    [userText(name), h('progress', {value: weight}), percent(weight)];
   return hypotheses.length > 0 && card('Weights of forgetting', table(hypotheses.map(row)));
 }
 

@@ -311,6 +311,7 @@ components:
     Forecast:
       type: object
       properties:
+        "n": {type: integer, description: The last sample that it knows of}
         time_unit: *unit
         step: {type: number}
         forecast:

@@ -1,6 +1,8 @@
 // What a channel's charts show, from the API's answers.
 
 const inputsPlotted = 8;
+const jitterNeighbours = 25;
+const mostJitterSeconds = 0.25;
 
 const band = (middle, halfWidth) =>
   middle === null ? null : [middle - (halfWidth || 0), middle, middle + (halfWidth || 0)];
@@ -9,17 +11,31 @@ const median = (values) => [...values].sort((a, b) => a - b)[Math.floor(values.l
 
 const anyKnown = (values) => values.some((value) => value !== null);
 
+// Fast samples arrive in clumps, which would bend smooth curves: each time moves a little towards
+// the mean of its neighbours.
+function withoutJitter(times) {
+  return times.map((time, row) => {
+    const reach = Math.min(jitterNeighbours, row, times.length - 1 - row);
+    const shift = times.slice(row - reach, row + reach + 1)
+        .reduce((sum, other) => sum + (other - time) / (2 * reach + 1), 0);
+    return time + Math.min(Math.max(shift, -mostJitterSeconds), mostJitterSeconds);
+  });
+}
+
 // Samples stand at their times, unless they came in bursts without timestamps: then at their
 // numbers.
-export function chooseAxis({time}) {
-  const intervals = time.slice(1).map((at, row) => at - time[row]);
+export function chooseAxis(samples) {
+  const times = withoutJitter(samples.time);
+  const intervals = times.slice(1).map((time, row) => time - times[row]);
   const usual = median(intervals);
-  const mean = (time[time.length - 1] - time[0]) / intervals.length;
-  const isTime = Math.min(...intervals) >= 0 && usual >= 1e-3 && usual > mean / 100;
+  const mean = (times[times.length - 1] - times[0]) / intervals.length;
+  const isTime = Math.min(...intervals) >= 0 && usual >= 1e-3 && usual > mean / 10;
+  const milliseconds = (seconds) => seconds.map((time) => 1000 * time);
   return {
     isTime,
     sample: isTime ? 1000 * usual : 1,
-    of: (track) => isTime ? track.time.map((seconds) => 1000 * seconds) : track.n,
+    samples: isTime ? milliseconds(times) : samples.n,
+    of: (track) => isTime ? milliseconds(track.time) : track.n,
   };
 }
 
@@ -47,7 +63,7 @@ function errorLimits({status, spread}, errors) {
 
 export function signalPlots(channel, samples, forecast, axis) {
   if (samples.n.length < 2) return [];
-  const past = axis.of(samples);
+  const past = axis.samples;
   const ahead = forecast.filter(({mean}) => mean !== null);
   const step = axis.sample * channel.decimate;
   const x = [...past, ...ahead.map((point) => past[past.length - 1] + point.step * step)];
