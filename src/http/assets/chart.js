@@ -51,6 +51,7 @@ class Chart {
       customBars: true,
       fillAlpha: 0.18,
       legend: 'never',
+      xRangePad: 3,
       yRangePad: 6,
       rightGap: 12,
       highlightCallback: (event, x, points, row) => point(row),

@@ -54,9 +54,9 @@ export function controlCard({control, time_unit: unit}) {
       h('b', {}, `${number(control.readback)} → ${number(plan)}`)],
     control.tracking && ['Tracking', 'someone else drives the actuator'],
     ['Limits', `${number(control.min)} to ${number(control.max)}`],
-    pid && ['PID gain', number(pid.gain, 3)],
-    pid && ['PID reset, rate', `${duration(pid.reset, unit)}, ${duration(pid.rate, unit)}`],
-    pid && ['PID margins', `${number(pid.gain_margin, 2)} ×, ${number(pid.phase_margin, 2)}°`],
+    pid && ['Advised PID: gain', number(pid.gain, 3)],
+    pid && ['reset, rate', `${duration(pid.reset, unit)}, ${duration(pid.rate, unit)}`],
+    pid && ['margins', `${number(pid.gain_margin, 2)} ×, ${number(pid.phase_margin, 2)}°`],
   ]));
 }
 
