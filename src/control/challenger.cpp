@@ -11,19 +11,22 @@ namespace {
 
 // The attempts of a round, in order.
 constexpr int first_scan = 2;
-constexpr int first_load_scan = first_scan + max_order;
+constexpr int far_scan = first_scan + max_order;
+constexpr int first_load_scan = far_scan + 1;
 
 constexpr int most_passes = 8;
 constexpr int least_scan_rows = 10;
 constexpr int least_sudden_scan_rows = 48;
 constexpr int least_reorder_rows = 150;
+constexpr int least_far_rows = 200;
+constexpr int far_stride = (lags_searched - scanned_lags) / 2;
 /// Scans start from a seed with one of these lags, in every other round.
 constexpr std::array<double, 3> seed_lags{12, 30, 5};
 constexpr int round_kinds = 4 * seed_lags.size();
 
 // Margins, in -2 log likelihood.
 constexpr double least_margin = 5;
-constexpr double sudden_margin = 16;
+constexpr double sudden_margin = 10;
 constexpr double unprompted_margin = 30;
 constexpr double coefficient_cost = 8;         // of one more
 constexpr double sudden_coefficient_cost = 4;  // of each that is fitted anew
@@ -69,14 +72,33 @@ int Challenger::scanned_path() const {
   return attempt_ < first_scan ? -1 : std::max(0, attempt_ - first_load_scan + 1);
 }
 
-bool Challenger::seeded() const { return !sudden_ && scanned_path() >= 0 && round_ % 2 == 0; }
+bool Challenger::seeded() const {
+  return attempt_ == far_scan || (!sudden_ && scanned_path() >= 0 && round_ % 2 == 0);
+}
 
 /// A seed's first pass finds a delay for its poles, and the second moves both.
 bool Challenger::scans() const { return scanned_path() >= 0 && passes_ < (seeded() ? 2 : 1); }
 
 int Challenger::order(const Contest& contest) const {
   if (sudden_ || scanned_path() != 0) return pass_.candidate().model().order;
-  return contest.given.order.value_or(attempt_ - first_scan + 1);
+  return contest.given.order.value_or(attempt_ == far_scan ? 1 : attempt_ - first_scan + 1);
+}
+
+int Challenger::first_lag(const Contest& contest, int p) const {
+  if (contest.given.lag[p]) return *contest.given.lag[p];
+  if (attempt_ == far_scan) return far_stride * (1 + round_ % 2);
+  // A long delay is searched around, but a seed makes sure that it is not a short one.
+  const int held = contest.holder.model().paths[p].lag;
+  if (held < far_stride || round_ % 4 == 0) return 0;
+  return std::min(held - scanned_lags / 2, lags_searched - scanned_lags);
+}
+
+bool Challenger::worth_starting(const Contest& contest) const {
+  if (sudden_ && gain_only()) return true;
+  const Step rows = contest.record.end() - contest.from;
+  if (attempt_ == far_scan && (contest.trusted || contest.given.lag[0] || rows < least_far_rows))
+    return false;
+  return (!gain_only() && scanned_path() != 0) || contest.record.last_prompt() >= contest.from;
 }
 
 LoopModel Challenger::first_model(const Contest& contest) const {
@@ -113,15 +135,13 @@ Challenger::Outcome Challenger::work(const Contest& contest, int budget) {
 }
 
 void Challenger::start_pass(const Contest& contest) {
-  const bool every_row = sudden_ && gain_only();
-  const bool needs_prompt = !every_row && (gain_only() || scanned_path() == 0);
-  if (needs_prompt && contest.record.last_prompt() < contest.from) return end_attempt(contest);
+  if (!worth_starting(contest)) return end_attempt(contest);
 
-  PassOptions options{.contested = passes_ > 0 && !scans(), .every_row = every_row};
+  PassOptions options{.contested = passes_ > 0 && !scans(), .every_row = sudden_ && gain_only()};
   if (scans()) {
     options.measured = round_ % 4 == 1;
     options.scanned = scanned_path();
-    options.first_lag = contest.given.lag[scanned_path()].value_or(0);
+    options.first_lag = first_lag(contest, options.scanned);
   }
   Observer holder = contest.holder.observer;
   holder.restart(!contest.trusted);
@@ -170,9 +190,11 @@ void Challenger::scan_lag(const Contest& contest) {
   shape.order = order(contest);
   const Freedom free = freedom(contest, shape.order);
   Path& path = shape.paths[p];
-  path.lag = contest.given.lag[p].value_or(next_lag_);
+  path.lag = pass_.sensitivities().first_lag() + next_lag_;
   const auto taps = contest.given.taps[p];
-  for (path.taps = taps.value_or(1); path.taps <= taps.value_or(max_taps); ++path.taps) {
+  // A low order with many taps can mimic a higher one for smooth inputs, and for those only.
+  const int most_taps = taps.value_or(p == 0 ? std::max(shape.order, 2) : max_taps);
+  for (path.taps = taps.value_or(1); path.taps <= most_taps; ++path.taps) {
     credit_ -= solve_work * shape.size();
     const auto proposal = pass_.sensitivities().fit(model, shape, free);
     if (!proposal) continue;
@@ -220,11 +242,23 @@ double Challenger::margin(const Contest& contest) const {
   if (!contest.trusted) return sum + least_margin;
 
   if (model.order != holder.order && tally.rows < least_reorder_rows) return never;
-  // A model that expects less of a move makes the moves larger. A reversal costs the most.
+  const double ratio = response_ratio(model, holder);
+  // A lower order is for saying the same more simply. A higher one can stand in for any.
+  constexpr double alike = 0.2;
+  if (model.order < holder.order &&
+      !(std::abs(ratio - 1) < alike && model.paths[0].lag <= holder.paths[0].lag + max_order))
+    return never;
+  // A wrong sign ends at a limit, where nothing more is learnt. Only a plain reversal is believed.
+  const bool reversed =
+      ratio < 0 || model.step_response().back() * holder.step_response().back() < 0;
+  if (reversed && !gain_only()) return never;
+  // A model that expects less of a move makes the moves larger.
   constexpr double least_ratio = 0.05;
-  sum -= gain_cost * std::log(std::clamp(response_ratio(model, holder), least_ratio, 1.0));
+  sum -= gain_cost * std::log(std::clamp(ratio, least_ratio, 1.0));
   if (!sudden_) return sum + least_margin;
-  return sum + sudden_margin + (gain_only() ? 0 : sudden_coefficient_cost * model.size());
+  // The first sign of a load step is a surprise that any change of the model may chance to fit.
+  return sum + tally.best_row + sudden_margin +
+         (gain_only() ? 0 : sudden_coefficient_cost * model.size());
 }
 
 /// Makes an Estimate of the candidate. What the pass says nothing about is the holder's.
@@ -260,8 +294,8 @@ void Challenger::try_next(const Contest& contest, const LoopModel& model) {
 void Challenger::end_attempt(const Contest& contest) {
   abandon();
   const bool one_order = sudden_ || contest.given.order;
-  attempt_ = one_order && scanned_path() == 0 ? first_load_scan : attempt_ + 1;
-  int attempts = first_load_scan + (sudden_ ? 0 : contest.record.paths() - 1);
+  attempt_ = one_order && attempt_ == first_scan ? far_scan : attempt_ + 1;
+  int attempts = sudden_ ? far_scan : first_load_scan + contest.record.paths() - 1;
   if (sudden_ && contest.record.end() - contest.from < least_sudden_scan_rows)
     attempts = first_scan;
   if (attempt_ < attempts) return;

@@ -29,6 +29,7 @@ constexpr double most_detuning = 1000;
 constexpr double most_mild_detuning = 6;
 constexpr double detuning_fade = 0.999;
 constexpr double least_detuning_fade = 0.99998;
+constexpr double quiet_noise_rise = 1.001;
 constexpr int findings_to_fall_back = 2;
 constexpr double probe_knows_rise = 0.3;  // uncertainty
 
@@ -165,8 +166,8 @@ void ControlLoop::watch_oscillation(double error) {
   const int slowest = 2 * identifier_.model().paths[0].lag + 2 * planner_.rise() + scanned_lags;
   const bool saturated = readback_ <= limits_.low || readback_ >= limits_.high ||
                          std::abs(target_ - readback_) >= limits_.step;
-  const Finding finding =
-      oscillation_.row(error, identifier_.observer().noise(), saturated, slowest);
+  quiet_noise_ = std::fmin(identifier_.observer().noise(), quiet_noise_ * quiet_noise_rise);
+  const Finding finding = oscillation_.row(error, quiet_noise_, saturated, slowest);
   detuning_ = std::max(least_detuning_, detuning_ * detuning_fade);
   least_detuning_ = std::max(1.0, least_detuning_ * least_detuning_fade);
   if (detuning_ < 2) growing_findings_ = 0;
@@ -203,6 +204,7 @@ void ControlLoop::enter(Reason before) {
   const bool was_driving = before == Reason::controlling || before == Reason::probing;
   oscillation_ = {};
   eased_rows_ = 0;
+  output_at_rest_ = absent;
   if (reason == Reason::actuator_stuck) {
     // A small standing request shows when the actuator is free again.
     const double nudge = 2 * stuck_slack * limits_.span;
@@ -221,6 +223,11 @@ void ControlLoop::enter(Reason before) {
 }
 
 void ControlLoop::probe() {
+  const Observer& observer = identifier_.observer();
+  if (observer.ready()) {
+    if (!known(output_at_rest_)) output_at_rest_ = observer.state()[0];
+    identifier_.note_excursion(observer.state()[0] - output_at_rest_, probe_amplitude_);
+  }
   const bool rise_known = identifier_.estimate().uncertainty < probe_knows_rise;
   if (!known(rest_)) rest_ = readback_;
   double target = rest_ + probe_amplitude_ * probe_.step(rise_known ? planner_.rise() : 0);
@@ -313,7 +320,8 @@ ControlState ControlLoop::state(Detail detail) const {
 void ControlLoop::serialize(Archive& archive) {
   archive(rows_, prompts_, identifier_, probe_, sensor_, actuator_, oscillation_, supervisor_,
           last_.move, last_.advice, setpoint_, readback_, tracking_, target_, rest_, usual_input_,
-          probe_edge_, eased_rows_, detuning_, least_detuning_, growing_findings_, cooling_rows_);
+          output_at_rest_, probe_edge_, eased_rows_, detuning_, least_detuning_, quiet_noise_,
+          growing_findings_, cooling_rows_);
   archive.require(0 <= growing_findings_ && growing_findings_ < findings_to_fall_back);
   if (!archive.is_loading()) return;
   last_.phase = supervisor_.phase();

@@ -50,12 +50,15 @@ void Estimate::assess() {
   uncertainty = variance > 0 ? std::fmin(std::sqrt(variance / square), 1) : 1;
 }
 
-bool Estimate::runs_away() const {
+double Estimate::input_to_hold(double output_change) const {
   double variance = 0;
   for (int i = 0; i < model().order; ++i) {
     for (int j = 0; j < model().order; ++j) variance += covariance[i * size + j];
   }
-  return excess_feedback(model()) > beyond_doubt * std::sqrt(variance) && grows_quickly(model());
+  const double excess = excess_feedback(model());
+  if (!(excess > beyond_doubt * std::sqrt(variance))) return 0;
+  const auto& b = model().paths[0].b;
+  return std::abs(excess * output_change / (b[0] + b[1] + b[2]));
 }
 
 void Estimate::rescale(double factor, double variance) {

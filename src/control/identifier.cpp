@@ -22,11 +22,13 @@ struct Standard {
 };
 constexpr std::array<Standard, 4> standards{{{60, 0.01}, {120, 0.025}, {250, 0.05}, {450, 0.12}}};
 constexpr Standard runaway_standard{12, 0.15};
-constexpr double most_surprises = 0.15;
+constexpr double runaway_reach = 1.5;
+/// The uncertainty assumes that the errors are noise. One surprise in 40 rows doubles it.
+constexpr double surprise_doubt = 40;
 constexpr int clear_of_scan_end = 6;
 
-bool meets(const Estimate& estimate, const Standard& standard) {
-  return estimate.rows >= standard.rows && estimate.uncertainty < standard.uncertainty;
+bool meets(const Estimate& estimate, const Standard& standard, double inflation = 1) {
+  return estimate.rows >= standard.rows && inflation * estimate.uncertainty < standard.uncertainty;
 }
 
 }  // namespace
@@ -100,9 +102,7 @@ bool Identifier::try_settled(int budget) {
     rows_seen_ = round_began_;
     round_began_ = record_.end();
   }
-  // An unstable plant cannot wait for the round to end.
-  if (!trusted_ && ((outcome.round_over && convincing()) ||
-                    (meets(estimate_, runaway_standard) && estimate_.runs_away()))) {
+  if (!trusted_ && outcome.round_over && convincing()) {
     trusted_ = true;
     unrest_ = 0;
     settled_.abandon();
@@ -110,11 +110,18 @@ bool Identifier::try_settled(int budget) {
   return outcome.replaced;
 }
 
+void Identifier::note_excursion(double output_change, double input_change) {
+  if (!meets(estimate_, runaway_standard)) return;
+  // The start of a slow response also looks unstable, but there the input can still turn it.
+  if (estimate_.input_to_hold(output_change) > runaway_reach * input_change) urgent_ = true;
+}
+
 bool Identifier::convincing() const {
   // A delay at the end of the scan may well lie beyond it.
-  if (!given_.lag[0] && model().paths[0].lag + clear_of_scan_end >= scanned_lags) return false;
-  return settled_.surprises() <= most_surprises &&
-         std::ranges::any_of(standards, [&](const Standard& one) { return meets(estimate_, one); });
+  if (!given_.lag[0] && model().paths[0].lag + clear_of_scan_end >= lags_searched) return false;
+  const double inflation = 1 + surprise_doubt * settled_.surprises();
+  return std::ranges::any_of(standards,
+                             [&](const Standard& one) { return meets(estimate_, one, inflation); });
 }
 
 void Identifier::skip() {
@@ -133,7 +140,7 @@ void Identifier::distrust() {
     last_good_ = estimate_;
     has_last_good_ = true;
   }
-  trusted_ = false;
+  trusted_ = urgent_ = false;
   estimate_.uncertainty = 1;
   estimate_.rows = 0;
   skip();
@@ -159,7 +166,8 @@ void Identifier::reset() {
 
 void Identifier::serialize(Archive& archive) {
   archive(record_, estimate_, last_good_, has_last_good_, settled_, sudden_, settled_from_,
-          round_began_, rows_seen_, sudden_from_, onset_, sudden_until_, trusted_, unrest_);
+          round_began_, rows_seen_, sudden_from_, onset_, sudden_until_, trusted_, urgent_,
+          unrest_);
   for (const Step t : {settled_from_, round_began_, rows_seen_, sudden_from_, onset_}) {
     archive.require(0 <= t && t <= record_.end());
   }

@@ -1,5 +1,6 @@
 #include "adaptd/control/pass.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace adaptd::control {
@@ -44,7 +45,9 @@ int Pass::take_row(const Record& record) {
     ++tally_.rows;
     tally_.surprises += own.surprise ? 1 : 0;
     tally_.holder_surprises += other.surprise ? 1 : 0;
-    if (options_.contested) tally_.advantage += std::log(other.misfit() / own.misfit());
+    const double advantage = options_.contested ? std::log(other.misfit() / own.misfit()) : 0;
+    tally_.advantage += advantage;
+    tally_.best_row = std::max(tally_.best_row, advantage);
   } else if (holder_.ready() && !candidate_.ready()) {
     tally_.advantage = absent;
   }
@@ -53,8 +56,8 @@ int Pass::take_row(const Record& record) {
 
 void Pass::serialize(Archive& archive) {
   archive(options_.contested, options_.every_row, options_.measured, candidate_, holder_,
-          sensitivities_, tally_.advantage, tally_.rows, tally_.surprises, tally_.holder_surprises,
-          tally_.excited, next_, counts_until_, outputs_);
+          sensitivities_, tally_.advantage, tally_.best_row, tally_.rows, tally_.surprises,
+          tally_.holder_surprises, tally_.excited, next_, counts_until_, outputs_);
   archive.require(next_ >= 0);
   for (const int count : {tally_.rows, tally_.surprises, tally_.holder_surprises}) {
     archive.require(0 <= count && count <= 2 * Record::capacity);

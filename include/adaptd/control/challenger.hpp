@@ -1,8 +1,9 @@
 // Looks for a model that explains a window of the record better than the one in force.
 //
 // A round is a series of attempts: the gain alone, all coefficients, each order at its best delay,
-// each measured load at its best delay. An attempt takes a few Gauss-Newton passes. A candidate
-// wins only by a clear margin of likelihood, so data that say nothing change nothing.
+// the long delays, each measured load at its best delay. An attempt takes a few Gauss-Newton
+// passes. A candidate wins only by a clear margin of likelihood, so data that say nothing change
+// nothing.
 #pragma once
 
 #include <optional>
@@ -18,6 +19,9 @@ struct GivenStructure {
   std::array<std::optional<int>, max_paths> lag;
   std::array<std::optional<int>, max_paths> taps;
 };
+
+/// The delays that are searched end here.
+inline constexpr int lags_searched = 176;
 
 struct Contest {
   const Record& record;
@@ -59,6 +63,8 @@ class Challenger {
   bool seeded() const;
   bool scans() const;
   int order(const Contest& contest) const;
+  int first_lag(const Contest& contest, int path) const;
+  bool worth_starting(const Contest& contest) const;
   LoopModel first_model(const Contest& contest) const;
   Freedom freedom(const Contest& contest, int order) const;
 

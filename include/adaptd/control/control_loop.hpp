@@ -68,10 +68,12 @@ class ControlLoop {
   double target_ = absent;  ///< where the moves are heading
   double rest_ = absent;    ///< where the input would come to rest: the place to hold or probe
   double usual_input_ = absent;
+  double output_at_rest_ = absent;  ///< when probing began
   bool probe_edge_ = false;
-  double eased_rows_ = 0;      ///< since the planner took over
-  double detuning_ = 1;        ///< a factor on the weight of moves, raised by oscillation
-  double least_detuning_ = 1;  ///< what a growing oscillation has shown this model to need
+  double eased_rows_ = 0;        ///< since the planner took over
+  double detuning_ = 1;          ///< a factor on the weight of moves, raised by oscillation
+  double least_detuning_ = 1;    ///< what a growing oscillation has shown this model to need
+  double quiet_noise_ = absent;  ///< rises only slowly, since a bad model inflates the observer's
   int growing_findings_ = 0;
   int cooling_rows_ = 0;  ///< left of the hold after an oscillation
 };

@@ -15,8 +15,9 @@ struct Estimate {
   const LoopModel& model() const { return observer.model(); }
   /// Sets `uncertainty` from the covariance.
   void assess();
-  /// Whether the plant is unstable beyond doubt, and too quickly so to be left in open loop.
-  bool runs_away() const;
+  /// The size of the input that stops the output from running away after it has come this far.
+  /// Zero unless the plant is unstable beyond doubt.
+  double input_to_hold(double output_change) const;
 
   // These carry the covariance over to a model that was changed without a full fit.
   /// The gain was multiplied by a factor, which has this relative variance.

@@ -18,6 +18,9 @@ class Identifier {
   void observe(const Row& row);
   /// One slice of fitting. Returns whether the model has changed.
   bool learn();
+  /// Under probing of this amplitude the output has come this far, which may show that the plant
+  /// is unstable and cannot wait.
+  void note_excursion(double output_change, double input_change);
   /// The rows so far must not be learnt from.
   void skip();
   /// Too much went missing: the model stays, and the state and the rows go.
@@ -33,7 +36,7 @@ class Identifier {
   const Estimate& estimate() const { return estimate_; }
   const Observer& observer() const { return estimate_.observer; }
   const LoopModel& model() const { return estimate_.model(); }
-  bool trusted() const { return trusted_; }
+  bool trusted() const { return trusted_ || urgent_; }
   /// The recent share of rows that surprised the observer.
   double unrest() const { return unrest_; }
 
@@ -59,6 +62,8 @@ class Identifier {
   Step onset_ = 0;         ///< of the latest surprises
   Step sudden_until_ = 0;  ///< when the sudden challenger gives up
   bool trusted_ = false;
+  bool urgent_ =
+      false;  ///< the plant runs away, so the model must serve before it has proved itself
   bool has_last_good_ = false;
   double unrest_ = 0;
 };

@@ -24,6 +24,7 @@ struct PassOptions {
 
 struct Tally {
   double advantage = 0;  ///< the candidate's, in -2 log likelihood; absent if it has diverged
+  double best_row = 0;   ///< the most that one row gave to it
   int rows = 0;
   int surprises = 0;  ///< of the candidate
   int holder_surprises = 0;

@@ -42,6 +42,7 @@ class Sensitivities {
             const std::array<double, max_order>& changes, const Innovation& innovation, bool learn);
 
   int paths() const { return paths_; }
+  int first_lag() const { return first_lag_; }
   /// The cost of `step`, in units of about a nanosecond.
   int work() const;
 

@@ -36,8 +36,8 @@ TEST_CASE("PID advice recovers gain, time constant and dead time") {
   const double pole = std::exp(-1 / 20.0);
   const PidAdvice pid = advise_pid(first_order(pole, -3 * (1 - pole), 7), 0).value_or(PidAdvice{});
   CHECK(pid.process_gain == doctest::Approx(-3));
-  CHECK(pid.time_constant == doctest::Approx(20).epsilon(0.01));
-  CHECK(pid.dead_time == doctest::Approx(7).epsilon(0.01));
+  CHECK(pid.time_constant == doctest::Approx(20).epsilon(0.01).scale(0));
+  CHECK(pid.dead_time == doctest::Approx(7).epsilon(0.01).scale(0));
   CHECK(pid.phase_margin > 35);
   CHECK(advise_pid(-3, 20, 7).value_or(PidAdvice{}).gain == doctest::Approx(pid.gain));
 }
