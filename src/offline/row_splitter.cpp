@@ -5,17 +5,8 @@
 #include <algorithm>
 #include <cctype>
 #include <new>
-#include <stdexcept>
-
-#include "text_input.hpp"
 
 namespace adaptd {
-namespace {
-
-/// For a row at its limit and one more line. Only what is used takes memory.
-constexpr std::size_t capacity = 4 * max_row_bytes;
-
-}  // namespace
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
@@ -41,13 +32,11 @@ std::string folded(std::string_view name) {
 }
 
 RowSplitter::RowSplitter(char delimiter)
-    : parser_(std::make_unique<csv_parser>()),
-      by_spaces_(delimiter == ' '),
-      text_(new char[capacity]) {
+    : parser_(std::make_unique<csv_parser>()), by_spaces_(delimiter == ' ') {
   csv_init(parser_.get(), CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
   csv_set_delim(parser_.get(), delimiter);
   // The default step of 128 bytes would make a long cell take quadratic time.
-  csv_set_blk_size(parser_.get(), 65'536);
+  csv_set_blk_size(parser_.get(), 16'384);
 }
 
 RowSplitter::~RowSplitter() { csv_free(parser_.get()); }
@@ -60,7 +49,7 @@ bool RowSplitter::feed(std::string_view line) {
     cells_.clear();
   }
   bytes_ += line.size();
-  if (bytes_ > capacity) throw std::length_error("a row is too long to split");
+  if (bytes_ >= text_.size()) grow();
   if (by_spaces_) {
     std::ranges::replace(spaced_.assign(line), '\t', ' ');
     line = spaced_;
@@ -73,6 +62,14 @@ bool RowSplitter::feed(std::string_view line) {
   width_ = cells_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   return true;
+}
+
+void RowSplitter::grow() {
+  std::vector<char> larger(2 * bytes_ + 1);
+  std::ranges::copy(text_, larger.begin());
+  for (std::string_view& cell : cells_)
+    cell = {larger.data() + (cell.data() - text_.data()), cell.size()};
+  text_ = std::move(larger);
 }
 
 void RowSplitter::parse(std::string_view text) {
@@ -89,7 +86,7 @@ void RowSplitter::parse(std::string_view text) {
 
 void RowSplitter::take_cell(const char* cell, std::size_t size) {
   if (cell == nullptr && by_spaces_) return;
-  char* copy = text_.get() + used_;
+  char* copy = text_.data() + used_;
   used_ += size;
   // Most cells are a few bytes, for which a call to memcpy costs more than it saves.
   bool plain = true;

@@ -30,8 +30,7 @@ class RowSplitter {
   RowSplitter(const RowSplitter&) = delete;
   ~RowSplitter();
 
-  /// Takes one line. Returns false if the row goes on in the next, inside a quoted cell. A row
-  /// that is past `max_row_bytes` must not be fed further.
+  /// Takes one line. Returns false if the row goes on in the next, inside a quoted cell.
   bool feed(std::string_view line);
 
   /// Of the row just ended, without the blank ones at its end. Valid until the next `feed`.
@@ -42,6 +41,7 @@ class RowSplitter {
   std::size_t bytes() const { return ended_ ? 0 : bytes_; }
 
  private:
+  void grow();
   void parse(std::string_view text);
   void take_cell(const char* cell, std::size_t size);
 
@@ -50,7 +50,7 @@ class RowSplitter {
   bool ended_ = true;
   std::size_t bytes_ = 0;
   std::string spaced_;
-  std::unique_ptr<char[]> text_;  ///< the row's cells, end to end; it never moves
+  std::vector<char> text_;  ///< the row's cells, end to end
   std::size_t used_ = 0;
   std::size_t width_ = 0;
   Cells cells_;
