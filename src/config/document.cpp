@@ -23,6 +23,14 @@ using Kind = Node::Kind;
 
 constexpr std::string_view merge_key = "<<";
 
+[[noreturn]] void fail_as_too_deep(const Place& where) {
+  where.fail(fmt::format("nested deeper than {} levels", max_document_depth));
+}
+
+[[noreturn]] void fail_as_too_many(const Place& where) {
+  where.fail(fmt::format("more than {} values, aliases included", max_document_values));
+}
+
 // Builds the tree from the parser's events. yaml-cpp's own tree would accept repeated keys and
 // aliases that hold themselves.
 class TreeBuilder : public YAML::EventHandler {
@@ -86,12 +94,8 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void charge(std::size_t depth, const Place& where) {
-    if (depth > max_document_depth) {
-      where.fail(fmt::format("nested deeper than {} levels", max_document_depth));
-    }
-    if (++values_ > max_document_values) {
-      where.fail(fmt::format("more than {} values, aliases included", max_document_values));
-    }
+    if (depth > max_document_depth) fail_as_too_deep(where);
+    if (++values_ > max_document_values) fail_as_too_many(where);
   }
 
   void charge_copy(const Node& node, std::size_t depth, const Place& where) {
@@ -184,12 +188,30 @@ std::string_view likely_remedy(const YAML::Exception& error, const std::string& 
   return line.starts_with("```") ? "; remove the code fence" : "";
 }
 
+// yaml-cpp takes in a whole bracketed collection, at some 200 bytes a token, before it reports
+// any of it. This rough count, which knows no quotes or comments, comes first.
+void check_brackets(const std::string& text, const TreeBuilder& builder) {
+  constexpr std::size_t most_unclosed = 1000;
+  YAML::Mark mark;
+  std::size_t unclosed = 0;
+  std::size_t values = 0;
+  for (const char c : text) {
+    if (c == '\n') ++mark.line;
+    if (c == '[' || c == '{') ++unclosed;
+    if ((c == ']' || c == '}') && unclosed > 0) --unclosed;
+    if (c == '[' || c == '{' || c == ',' || c == ':') ++values;
+    if (unclosed > most_unclosed) fail_as_too_deep(builder.place(mark));
+    if (values > max_document_values) fail_as_too_many(builder.place(mark));
+  }
+}
+
 Node parse(std::string text, TreeBuilder builder) {
   if (text.size() > max_document_bytes) {
     builder.take().place.fail(fmt::format("larger than {} MiB", max_document_bytes >> 20));
   }
   // YAML allows lines that end in CR alone; yaml-cpp would take them all for one comment.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  check_brackets(text, builder);
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);

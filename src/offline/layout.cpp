@@ -110,12 +110,13 @@ std::size_t count_unit_rows(Rows below_header, std::span<const ColumnKind> kinds
   return first - below_header.begin();
 }
 
-// Of the rows above the data, the one with the most of the names, and then the fullest. Among
-// equals it is the first, since units stand below names.
+// Of the rows above the data, the last that has the most of the names. Failing that, the fullest
+// below any preamble with figures in it, and among equals the first: units stand below names.
 const HeadRow* find_header(Rows above, std::span<const std::string> names,
                            std::span<const ColumnKind> kinds) {
   const HeadRow* header = nullptr;
-  std::tuple<std::size_t, std::size_t> best;
+  std::tuple<std::size_t, std::uint64_t, std::size_t> best;
+  std::uint64_t last_figures = 0;
   for (const HeadRow& row : above) {
     std::size_t named = 0;
     bool names_all = true;  // but the first column, which is often an index without a name
@@ -124,13 +125,35 @@ const HeadRow* find_header(Rows above, std::span<const std::string> names,
       if (kind_of(row.at(column)) == ColumnKind::text) ++named;
       if (row.at(column).empty() && column > 0) names_all = false;
     }
-    const std::tuple merit{names_found(row, names), named};
-    if ((std::get<0>(merit) > 0 || (names_all && 2 * named >= row.cells.size())) && merit > best) {
+    const std::size_t found = names_found(row, names);
+    if (found == 0 && may_be_data(row, kinds)) {
+      last_figures = row.line;
+      continue;
+    }
+    const std::tuple merit{found, found > 0 ? row.line : last_figures, named};
+    if ((found > 0 || (names_all && 2 * named >= row.cells.size())) && merit > best) {
       best = merit;
       header = &row;
     }
   }
   return header;
+}
+
+// Between spaces, the mark of a comment stands above no column, and one name may stand above both
+// a date and a time.
+void line_up_spaced_header(Layout& layout) {
+  std::vector<std::string>& names = layout.header.cells;
+  if (names.empty()) return;
+  if (names.size() > 1 && (names[0] == "#" || names[0] == "%") &&
+      names.size() > layout.usual_width) {
+    names.erase(names.begin());
+  }
+  const auto date = std::ranges::search_n(layout.kinds, 2, ColumnKind::stamp);
+  const std::ptrdiff_t clock = date.begin() - layout.kinds.begin() + 1;
+  if (!date.empty() && names.size() + 1 == layout.usual_width && clock <= std::ssize(names)) {
+    names.emplace(names.begin() + clock);
+  }
+  layout.header.width = names.size();
 }
 
 Layout lay_out(std::string_view head, std::span<const std::string> names, char delimiter) {
@@ -156,12 +179,7 @@ Layout lay_out(std::string_view head, std::span<const std::string> names, char d
   layout.data.assign(first + static_cast<std::ptrdiff_t>(start), std::move_iterator(rows.end()));
   layout.usual_width = usual_width(layout.data);
   if (!layout.data.empty()) layout.kinds = column_kinds(layout.data);
-  // The mark of a comment before a header stands above no column.
-  if (delimiter == ' ' && layout.header.cells.size() == layout.usual_width + 1 &&
-      (layout.header.at(0) == "#" || layout.header.at(0) == "%")) {
-    layout.header.cells.erase(layout.header.cells.begin());
-    --layout.header.width;
-  }
+  if (delimiter == ' ') line_up_spaced_header(layout);
   return layout;
 }
 

@@ -98,13 +98,7 @@ LogReader::State::State(const LogOptions& given)
       table(given, columns_asked(given)),
       period(given.period),
       values(signals_asked(given).size(), absent) {
-  if (!options.time.empty()) {
-    std::vector<std::size_t> time_columns;
-    for (const std::string& name : comma_list(options.time)) {
-      time_columns.push_back(table.column(name, "--time"));
-    }
-    times.emplace(table, time_columns, options.time_format);
-  }
+  if (!options.time.empty()) times.emplace(table, comma_list(options.time), options.time_format);
   if (options.long_form.empty()) {
     find_columns();
     times ? plan_times() : check_unused_times();

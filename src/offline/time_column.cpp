@@ -44,6 +44,21 @@ std::vector<Nanoseconds> times_of(std::span<const std::string> cells, const Time
   return times;
 }
 
+std::vector<std::size_t> find_columns(const Table& table, const std::vector<std::string>& names) {
+  std::vector<std::size_t> columns(names.size());
+  std::ranges::transform(names, columns.begin(),
+                         [&](auto& name) { return table.column(name, "--time"); });
+  // A date's name may stand above the time of day too.
+  const Layout& layout = table.layout();
+  const std::size_t next = columns[0] + 1;
+  if (columns.size() == 1 && next < layout.kinds.size() &&
+      layout.kinds[next] == ColumnKind::stamp && !layout.header.cells.empty() &&
+      layout.header.at(next).empty()) {
+    columns.push_back(next);
+  }
+  return columns;
+}
+
 // 0.99993 s, the mean of jittery steps, is meant as 1 s.
 Nanoseconds rounded(double period, double snap) {
   for (const double unit :
@@ -56,9 +71,9 @@ Nanoseconds rounded(double period, double snap) {
 
 }  // namespace
 
-TimeColumn::TimeColumn(const Table& table, std::vector<std::size_t> columns,
+TimeColumn::TimeColumn(const Table& table, const std::vector<std::string>& names,
                        const std::string& format)
-    : columns_(std::move(columns)),
+    : columns_(find_columns(table, names)),
       format_(format.empty() ? find_format(table) : TimeFormat::given(format)),
       first_times_(times_of(cells_of(table.layout().data, columns_), format_)) {}
 

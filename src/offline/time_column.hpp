@@ -14,7 +14,7 @@ namespace adaptd {
 class TimeColumn {
  public:
   /// Finds the format if none is given. Throws UsageError if there is no telling.
-  TimeColumn(const Table& table, std::vector<std::size_t> columns, const std::string& format);
+  TimeColumn(const Table& table, const std::vector<std::string>& names, const std::string& format);
 
   /// Of the table's current row; none if it is blank.
   std::optional<Nanoseconds> read(const Table& table);

@@ -123,6 +123,7 @@ TEST_CASE("size, nesting and aliases are limited") {
   CHECK(refusal_of(std::string((16 << 20) + 1, '#')) == "a.yaml: larger than 16 MiB");
   CHECK(refusal_of("allow: " + std::string(10'000, '[')) ==
         "a.yaml:1: nested deeper than 16 levels");
+  CHECK(refusal_of("allow: " + std::string(20, '[') + std::string(20, ']')).ends_with("16 levels"));
   CHECK(refusal_of("allow: &a [*a]") == "a.yaml:1: an alias may not stand inside its own anchor");
 
   const auto laughs = [](const std::string& seed) {

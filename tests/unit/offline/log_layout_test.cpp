@@ -58,6 +58,14 @@ TEST_CASE("signals are named as they were asked for, or by the header, or else y
         SignalNames{"T_", {"RH"}});
 }
 
+TEST_CASE("a logger's preamble is passed over, though it has figures and as many cells") {
+  std::string text = "Unit\tV\tV\nX0\t0.0\t0.0\n***End***\nX\ty\tu\n0\t1\t2\n";
+  std::string values = "1 2";
+  for (int row = 0; row < 4; ++row, values += "|1 2") text += "0\t1\t2\n";
+  CHECK(read_log(text) == values);
+  CHECK(read_log(text, {.output = "2", .inputs = {"3"}}) == values);
+}
+
 TEST_CASE("a cell without a number is missing, and its row keeps its place") {
   CHECK(read_log("y,u\n1,2\n,3\nI/O Timeout,4\n#N/A,5\nnan,inf\n6\n7,3 Bad\n8,OFF\n9,9\n") ==
         "1 2|- 3|- 4|- 5|- -|6 -|7 -|8 -|9 9");
