@@ -20,7 +20,7 @@ constexpr int least_sudden_scan_rows = 48;
 constexpr int least_reorder_rows = 150;
 constexpr int least_far_rows = 200;
 constexpr int far_stride = (lags_searched - scanned_lags) / 2;
-/// Scans start from a seed with one of these lags, in every other round.
+/// A seed takes one of these lags, unless the model in force suggests one.
 constexpr std::array<double, 3> seed_lags{12, 30, 5};
 constexpr int round_kinds = 4 * seed_lags.size();
 
@@ -72,8 +72,10 @@ int Challenger::scanned_path() const {
   return attempt_ < first_scan ? -1 : std::max(0, attempt_ - first_load_scan + 1);
 }
 
-bool Challenger::seeded() const {
-  return attempt_ == far_scan || (!sudden_ && scanned_path() >= 0 && round_ % 2 == 0);
+bool Challenger::wants_seed(const Contest& contest) const {
+  if (sudden_ || scanned_path() < 0) return false;
+  const bool higher = scanned_path() == 0 && order(contest) > contest.holder.model().order;
+  return higher || attempt_ == far_scan || round_ % 2 == 0;
 }
 
 /// A seed's first pass finds a delay for its poles, and the second moves both.
@@ -105,7 +107,11 @@ LoopModel Challenger::first_model(const Contest& contest) const {
   const LoopModel& holder = contest.holder.model();
   if (!seeded()) return holder;
   const double lag = seed_lags[round_ / 2 % seed_lags.size()];
-  if (scanned_path() == 0) return with_equal_lags(holder, order(contest), lag);
+  if (scanned_path() == 0) {
+    const bool time_scale_known = contest.holder.uncertainty < doubtful && round_ % 4 != 2;
+    const double share = rise_time(holder.step_response()) / (order(contest) + 1.0);
+    return with_equal_lags(holder, order(contest), time_scale_known ? share : lag);
+  }
   return contest.given.order ? holder : with_lag_for(holder, scanned_path(), lag);
 }
 
@@ -137,6 +143,7 @@ Challenger::Outcome Challenger::work(const Contest& contest, int budget) {
 void Challenger::start_pass(const Contest& contest) {
   if (!worth_starting(contest)) return end_attempt(contest);
 
+  if (passes_ == 0) seeded_ = wants_seed(contest);
   PassOptions options{.contested = passes_ > 0 && !scans(), .every_row = sudden_ && gain_only()};
   if (scans()) {
     options.measured = round_ % 4 == 1;
@@ -286,7 +293,9 @@ bool Challenger::appraise(const Contest& contest) {
 }
 
 void Challenger::try_next(const Contest& contest, const LoopModel& model) {
-  if (++passes_ == most_passes) return end_attempt(contest);
+  // If a few steps do not mend the model in force, another structure may.
+  if (++passes_ == (scanned_path() < 0 && !sudden_ ? most_passes / 2 : most_passes))
+    return end_attempt(contest);
   proposed_ = model;
   stage_ = Stage::between;
 }
@@ -306,8 +315,8 @@ void Challenger::end_attempt(const Contest& contest) {
 
 void Challenger::serialize(Archive& archive) {
   archive.choice(stage_, Stage::scanning);
-  archive(round_, attempt_, passes_, credit_, pass_, proposed_, next_lag_, best_saving_, previous_,
-          previous_advantage_, surprises_);
+  archive(round_, attempt_, passes_, seeded_, credit_, pass_, proposed_, next_lag_, best_saving_,
+          previous_, previous_advantage_, surprises_);
   const auto below = [](int value, int end) { return 0 <= value && value < end; };
   archive.require(below(attempt_, first_load_scan + pass_.sensitivities().paths() - 1) &&
                   below(round_, round_kinds) && below(passes_, most_passes) &&

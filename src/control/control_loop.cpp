@@ -27,6 +27,7 @@ constexpr double usual_input_rate = 0.02;
 constexpr double detuning_step = 2.5;
 constexpr double most_detuning = 1000;
 constexpr double most_mild_detuning = 6;
+constexpr double stubborn_detuning = 25;
 constexpr double detuning_fade = 0.999;
 constexpr double least_detuning_fade = 0.99998;
 constexpr double quiet_noise_rise = 1.001;
@@ -139,11 +140,14 @@ void ControlLoop::take_row(Row row, const Observation& observation) {
     row.prompt |= prompts_.moved_freely(change, error, slack());
   }
   observe(row);
+  const int order = identifier_.model().order;
   if (observation.frozen || sensor_.frozen() || !known(readback_)) {
     identifier_.skip();
   } else if (identifier_.learn()) {
     planner_.set_model(identifier_.model());
     least_detuning_ = std::sqrt(least_detuning_);
+    // A new model gets its own chance.
+    if (growing_findings_ > 0 && identifier_.model().order > order) growing_findings_ = 0;
   }
   if (probe_.exhausted() && identifier_.reinstate()) planner_.set_model(identifier_.model());
 
@@ -181,7 +185,8 @@ void ControlLoop::watch_oscillation(double error) {
   probe_edge_ = true;
   if (++growing_findings_ < findings_to_fall_back) return;
   growing_findings_ = 0;
-  cooling_rows_ = slowest / 2;
+  // A loop that calmer moves have not cured is held for ever longer.
+  cooling_rows_ = static_cast<int>(slowest * std::max(0.5, detuning_ / stubborn_detuning));
   rest_ = usual_input_;
 }
 
@@ -263,7 +268,7 @@ double ControlLoop::weight() const {
   const double doubt = 1 + uncertainty_caution * identifier_.estimate().uncertainty +
                        unrest_caution * identifier_.unrest();
   const double weight =
-      std::max(planner_.natural_weight() * doubt, noise_weight) * detuning_ * response_ * response_;
+      std::max(planner_.natural_weight(), noise_weight) * doubt * detuning_ * response_ * response_;
   // In coarse steps, so that the planner seldom has to factor its programme.
   const double natural = planner_.natural_weight();
   return natural * std::exp2(std::round(4 * std::log2(weight / natural)) / 4);
@@ -322,7 +327,8 @@ void ControlLoop::serialize(Archive& archive) {
           last_.move, last_.advice, setpoint_, readback_, tracking_, target_, rest_, usual_input_,
           output_at_rest_, probe_edge_, eased_rows_, detuning_, least_detuning_, quiet_noise_,
           growing_findings_, cooling_rows_);
-  archive.require(0 <= growing_findings_ && growing_findings_ < findings_to_fall_back);
+  archive.require(1 <= detuning_ && detuning_ <= most_detuning && 0 <= growing_findings_ &&
+                  growing_findings_ < findings_to_fall_back);
   if (!archive.is_loading()) return;
   last_.phase = supervisor_.phase();
   planner_.set_model(identifier_.model());

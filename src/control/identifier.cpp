@@ -13,6 +13,7 @@ constexpr int usual_work = 5'000;
 constexpr int longest_window = Record::capacity - longest_lag - scanned_lags;
 constexpr int lead_in = 16;      // rows before a surprise that may already show its cause
 constexpr int sudden_rows = 80;  // for which the rows since a surprise are tried alone
+constexpr int failure_rows = 400;
 constexpr double unrest_rate = 0.02;
 
 /// The more rows a model rests on, the less likely that a better structure is still hidden.
@@ -143,7 +144,10 @@ void Identifier::distrust() {
   trusted_ = urgent_ = false;
   estimate_.uncertainty = 1;
   estimate_.rows = 0;
-  skip();
+  // The rows of the failure itself show the plant well.
+  settled_from_ = std::max(settled_from_, record_.end() - failure_rows);
+  sudden_until_ = record_.end();
+  settled_.start_round();
 }
 
 bool Identifier::reinstate() {
@@ -157,6 +161,7 @@ bool Identifier::reinstate() {
 
 void Identifier::reset() {
   distrust();
+  skip();
   has_last_good_ = false;
   unrest_ = 0;
   std::ranges::fill(estimate_.covariance, 0);

@@ -18,7 +18,7 @@ constexpr double ramp_share = 0.6;
 constexpr double early_share = 0.4;
 constexpr int early_steps = 3;
 constexpr int lag_per_early_step = 4;
-constexpr double later_share = 0.08;
+constexpr double later_share = 0.09;
 constexpr int later_steps = 40;
 
 }  // namespace

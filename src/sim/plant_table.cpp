@@ -4,6 +4,7 @@
 
 #include "adaptd/base/errors.hpp"
 #include "adaptd/sim/plant.hpp"
+#include "closed_loop.hpp"
 #include "open_loop.hpp"
 
 namespace adaptd {
@@ -13,6 +14,8 @@ constexpr PlantEntry plants[] = {
     {"oven", "its gain jumps between 2 and 3 every 1000 samples", make_oven},
     {"exchanger", "two inputs; it fouls slowly, and its sensor spikes", make_exchanger},
     {"mixer", "its dead time and lag change every 1500 samples", make_mixer},
+    {"heater", "closed loop; its gain jumps between 1 and 3 every 1600 samples", make_heater},
+    {"chiller", "closed loop, reverse acting, with a long dead time; it fouls", make_chiller},
     {"kiln", "sampled far faster than it moves: gain 5, lag 600, dead time 90", make_kiln, false},
 };
 

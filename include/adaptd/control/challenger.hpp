@@ -60,11 +60,12 @@ class Challenger {
   // What the present attempt is.
   bool gain_only() const { return attempt_ == 0; }
   int scanned_path() const;
-  bool seeded() const;
+  bool seeded() const { return seeded_; }
   bool scans() const;
   int order(const Contest& contest) const;
   int first_lag(const Contest& contest, int path) const;
   bool worth_starting(const Contest& contest) const;
+  bool wants_seed(const Contest& contest) const;
   LoopModel first_model(const Contest& contest) const;
   Freedom freedom(const Contest& contest, int order) const;
 
@@ -83,6 +84,7 @@ class Challenger {
   int round_ = 0;
   int attempt_ = 0;
   int passes_ = 0;  ///< that the attempt has finished
+  bool seeded_ = false;
   int credit_ = 0;
   Pass pass_;
   LoopModel proposed_;

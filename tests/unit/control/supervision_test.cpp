@@ -186,7 +186,7 @@ TEST_CASE("an oscillation that cannot be learnt away ends in a fallback") {
   for (int t = 0; t < 500 && rig.last.phase != Phase::fallback; ++t) rig.run(1);
   CHECK(says(rig, "oscillation"));
   rig.run(1500);
-  CHECK(rig.run(200).travel < 1);
+  CHECK(rig.run(3000).travel < 1);
 }
 
 TEST_CASE("under track it follows the readback, learns, and returns without a bump") {
