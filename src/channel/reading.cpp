@@ -68,6 +68,10 @@ Snapshot Channel::snapshot(Detail detail) const {
   if (state.controller) now.control = state.controller->state(detail);
   if (now.control && !now.control->gains.empty()) {
     now.gains = now.control->gains;
+  } else if (auto coarse = state.learner.coarse_fit()) {
+    now.gains = std::move(coarse->gains);
+    now.coarse = std::move(coarse->model);
+    now.process_steps = CoarseFit::decimate;
   } else {
     for (int input = 0; input < inputs; ++input) {
       Gain gain = n > 0 ? steady_state_gain(now.model, now.belief.covariance, input) : Gain{};

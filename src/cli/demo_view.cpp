@@ -27,9 +27,10 @@ std::string_view news(const Snapshot& snapshot) {
 TextRow model_row(const DemoPlant& plant, const Channel& channel) {
   const Snapshot snapshot = channel.snapshot();
   const PlantTruth truth = plant.live.plant().truth();
-  const Dynamics found = snapshot.process().coefficients.empty()
-                             ? Dynamics()
-                             : dynamics(snapshot.process(), 0, channel.spec().decimate);
+  const Dynamics found =
+      snapshot.process().coefficients.empty()
+          ? Dynamics()
+          : dynamics(snapshot.process(), 0, channel.spec().decimate * snapshot.process_steps);
   return {std::string(plant.entry->name),
           shown(truth.gain, 2),
           shown(snapshot.gains[0].value, 2),

@@ -209,7 +209,9 @@ Json snapshot_json(const Snapshot& snapshot, const ChannelSpec& spec) {
   json["lo"] = snapshot.last.lo;
   json["hi"] = snapshot.last.hi;
   add_belief(json, snapshot, spec.signals);
-  json.update(process_json(snapshot.process(), snapshot.gains, spec.signals, scale));
+  TimeScale process_scale = scale;
+  process_scale.decimate *= snapshot.process_steps;
+  json.update(process_json(snapshot.process(), snapshot.gains, spec.signals, process_scale));
   add_baselines(json["gain"], snapshot);
   json["events"] = events_json(snapshot.events);
   json["control"] = snapshot.control && spec.control

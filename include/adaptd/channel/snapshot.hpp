@@ -56,8 +56,13 @@ struct Snapshot {
   std::vector<Event> events;  ///< the latest few, oldest first
   std::optional<ControlState> control;
 
+  /// Where sensor noise blurs `model`, the gains come from this one, of block means.
+  std::optional<ArxModel> coarse;
+  int process_steps = 1;  ///< the steps of `model` in one of `process()`
+
   /// The model to read dynamics from.
   const ArxModel& process() const {
+    if (coarse) return *coarse;
     return control && !control->model.coefficients.empty() ? control->model : model;
   }
 };

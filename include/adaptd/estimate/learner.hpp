@@ -54,6 +54,9 @@ class Learner {
   bool warming() const { return model_.rows() < warming_rows_; }
   double calibration() const { return calibration_.factor(); }
   int suggested_decimation() const { return watch_ ? watch_->suggested_decimation() : 1; }
+  std::optional<CoarseFit> coarse_fit() const {
+    return watch_ ? watch_->coarse_fit() : std::nullopt;
+  }
 
   void serialize(Archive& archive);
 
