@@ -37,9 +37,11 @@ def against_libcsv(log: Path, rows: int, flags: Sequence[str]) -> list[float]:
 
 
 def measure_replay() -> None:
-    cases = [("exponential", EXPONENTIAL, SIZES),
-             ("exponential, --out", [*EXPONENTIAL, "--out", os.devnull], SIZES[:1]),
-             ("no settings", [], SIZES[:1])]
+    cases: list[tuple[str, list[str], Sequence[int]]] = [
+        ("exponential", EXPONENTIAL, SIZES),
+        ("exponential, --out", [*EXPONENTIAL, "--out", os.devnull], SIZES[:1]),
+        ("no settings", [], SIZES[:1]),
+    ]
     results = []
     with tempfile.TemporaryDirectory() as folder:
         for rows in SIZES:

@@ -69,7 +69,8 @@ def test_check_names_file_line_and_key(tmp_path):
 def test_the_shipped_configuration_is_valid_with_its_examples_switched_on(tmp_path):
     shipped = ROOT / "config/adaptd.yaml"
     assert adaptd("check", shipped).returncode == 0
-    (tmp_path / "all.yaml").write_text(re.sub(r"^#(?=[a-z]|  )", "", shipped.read_text(), flags=re.M))
+    switched_on = re.sub(r"^#(?=[a-z]|  )", "", shipped.read_text(), flags=re.M)
+    (tmp_path / "all.yaml").write_text(switched_on)
     done = adaptd("check", tmp_path / "all.yaml")
     assert done.returncode == 0 and "3 channel rule" in done.stdout, done.stderr
 
