@@ -32,9 +32,15 @@ constexpr double coefficient_cost = 8;         // of one more
 constexpr double sudden_coefficient_cost = 4;  // of each that is fitted anew
 constexpr double gain_cost = 20;               // of a factor e, where the change is risky
 constexpr double worthwhile_saving = 1.5;
+constexpr double most_margin = 100;
 constexpr double never = std::numeric_limits<double>::infinity();
 /// A step often saves more than it promises, because fewer rows then pass for loads.
 constexpr double optimism = 8;
+
+// Ratios of a candidate's response to the holder's.
+constexpr double steep_fall = 0.6;
+constexpr double least_reversal = 0.2;
+constexpr double least_ratio = 0.05;  // all below it cost alike
 
 // Relative deviations.
 constexpr double doubtful = 0.2;  // such a model does not replace a trusted one
@@ -185,8 +191,10 @@ void Challenger::end_pass(const Contest& contest) {
   const Sensitivities& equations = pass_.sensitivities();
   const auto step = gain_only() ? equations.rescale(model)
                                 : equations.fit(model, model, freedom(contest, model.order));
+  // The first steps from a rough start may lead to a credible model.
+  const double needed = std::min(margin(contest), most_margin);
   const bool promising = step && step->saving > worthwhile_saving &&
-                         (gain_only() || advantage + optimism * step->saving > margin(contest));
+                         (gain_only() || advantage + optimism * step->saving > needed);
   promising ? try_next(contest, step->model) : end_attempt(contest);
 }
 
@@ -232,40 +240,50 @@ bool Challenger::wins(const Contest& contest, double advantage) {
   return true;
 }
 
-double Challenger::margin(const Contest& contest) const {
+/// Likelihood alone would let through models that fit badly in a way that is safe for the fit and
+/// not for the loop.
+bool Challenger::credible(const Contest& contest, double ratio) const {
   const Tally& tally = pass_.tally();
   const LoopModel& model = pass_.candidate().model();
   const LoopModel& holder = contest.holder.model();
+  const auto explains = [&](int share) {
+    return tally.surprises <= 1 + tally.holder_surprises / share;
+  };
   if (gain_only() && !tally.excited[0]) {
-    // A load that keeps moving also looks like a higher gain, but that leaves it unexplained.
-    const double ratio = gain_ratio(model, holder);
-    const bool explains = ratio > 1 && tally.surprises <= 1 + tally.holder_surprises / 3 &&
-                          pass_.sensitivities().gain_variance(model) < clear_rise * clear_rise;
-    return explains ? unprompted_margin + gain_cost * std::log(ratio) : never;
+    // A load that keeps moving also looks like a higher gain, but stays surprising.
+    return ratio > 1 && explains(3) &&
+           pass_.sensitivities().gain_variance(model) < clear_rise * clear_rise;
   }
+  if (model.order != holder.order && tally.rows < least_reorder_rows) return false;
+  // A lower order is for saying the same more simply. A higher one can stand in for any.
+  const bool alike =
+      std::abs(ratio - 1) < doubtful && model.paths[0].lag <= holder.paths[0].lag + max_order;
+  if (model.order < holder.order && !alike) return false;
+  // A wrong sign ends at a limit, where nothing more is learnt. Only a plain reversal is believed.
+  if (ratio < 0 || model.step_response().back() * holder.step_response().back() < 0) {
+    return gain_only() && ratio < -least_reversal && explains(4);
+  }
+  // A model of the wrong shape errs least by expecting nothing of the input.
+  return ratio > steep_fall || explains(2);
+}
+
+double Challenger::margin(const Contest& contest) const {
+  const Tally& tally = pass_.tally();
+  const LoopModel& model = pass_.candidate().model();
   // A simpler model may win by its simplicity, but not on less evidence.
-  const int extra = model.size() - holder.size();
+  const int extra = model.size() - contest.holder.model().size();
   double sum = coefficient_cost * (tally.rows < contest.holder.rows ? std::max(extra, 0) : extra);
   if (!contest.trusted) return sum + least_margin;
 
-  if (model.order != holder.order && tally.rows < least_reorder_rows) return never;
-  const double ratio = response_ratio(model, holder);
-  // A lower order is for saying the same more simply. A higher one can stand in for any.
-  constexpr double alike = 0.2;
-  if (model.order < holder.order &&
-      !(std::abs(ratio - 1) < alike && model.paths[0].lag <= holder.paths[0].lag + max_order))
-    return never;
-  // A wrong sign ends at a limit, where nothing more is learnt. Only a plain reversal is believed.
-  const bool reversed =
-      ratio < 0 || model.step_response().back() * holder.step_response().back() < 0;
-  if (reversed && !gain_only()) return never;
+  const double ratio = response_ratio(model, contest.holder.model());
+  if (!credible(contest, ratio)) return never;
+  if (gain_only() && !tally.excited[0]) return unprompted_margin + gain_cost * std::log(ratio);
   // A model that expects less of a move makes the moves larger.
-  constexpr double least_ratio = 0.05;
   sum -= gain_cost * std::log(std::clamp(ratio, least_ratio, 1.0));
   if (!sudden_) return sum + least_margin;
   // The first sign of a load step is a surprise that any change of the model may chance to fit.
-  return sum + tally.best_row + sudden_margin +
-         (gain_only() ? 0 : sudden_coefficient_cost * model.size());
+  sum += tally.best_row + sudden_margin;
+  return sum + (gain_only() ? 0 : sudden_coefficient_cost * model.size());
 }
 
 /// Makes an Estimate of the candidate. What the pass says nothing about is the holder's.

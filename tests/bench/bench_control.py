@@ -119,7 +119,7 @@ def measure_advice() -> None:
                 pid = link.channel(f"{mode}-{name}")["control"]["pid"]
                 advised = pid and pid_controller(pid["gain"], pid["reset"], pid["rate"])
                 row.append(plants.run(changed, advised)[0] / best if pid else "none")
-            gain = link.channel(f"advise-{name}-loads")["inputs"][0]["gain"]
+            gain = link.channel(f"advise-{name}-loads")["gain"]["u"]
             rows.append([*row, gain["value"] if gain["determined"] else "undetermined"])
     table("Error of the advised PID over that of the hindsight PI",
           ["plant", "advised beside a PI", "advised in auto", "gain from loads alone"], rows)

@@ -74,6 +74,7 @@ class Challenger {
   void scan_lag(const Contest& contest);
   void check_holder(const Contest& contest);
   bool wins(const Contest& contest, double advantage);
+  bool credible(const Contest& contest, double ratio) const;
   double margin(const Contest& contest) const;
   bool appraise(const Contest& contest);
   void try_next(const Contest& contest, const LoopModel& model);

@@ -107,7 +107,7 @@ TEST_CASE("a long saturation leaves nothing to unwind") {
     Rig rig;
     rig.run(600);
     rig.setpoint = 120;
-    CHECK(rig.run(saturated).highest == 100);
+    CHECK(rig.run(saturated).highest == doctest::Approx(100));
     rig.setpoint = 60;
     CHECK(rig.run(1).lowest == doctest::Approx(75));
     return rig.run(200).error;

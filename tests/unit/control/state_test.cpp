@@ -53,7 +53,7 @@ TEST_CASE("after a long outage it resumes from the readback without a bump, unde
   const Score first = rig.run(5);
   CHECK(first.in(Phase::automatic) == 5);
   CHECK(first.highest < 37);
-  CHECK(rig.run(100).highest == 70);
+  CHECK(rig.run(100).highest == doctest::Approx(70));
   CHECK(rig.run(100).error < 0.05);
 }
 

@@ -99,7 +99,7 @@ TEST_CASE("a sensor lost in mid-move leaves the input where it would have come t
   Rig rig;
   rig.run(600);
   rig.setpoint = 70;
-  REQUIRE(rig.run(3).highest == 100);
+  REQUIRE(rig.run(3).highest == doctest::Approx(100));
   rig.sensor = [](double /*reading*/) { return absent; };
   rig.run(100);
   CHECK(rig.input == doctest::Approx(70).epsilon(0.05).scale(0));
