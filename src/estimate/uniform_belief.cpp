@@ -76,7 +76,8 @@ void MinimaxFit::add_bounds(Belief& belief) const {
   const double credible = width_ + spacings * spacing();
   constexpr double leeway = 1 + 1e-8;  // covers the tolerances of the exchange
   const double r =
-      leeway * (bound_ > 0 && leeway * bound_ >= width_ ? bound_ : credible) + rounding_;
+      leeway * (bound_ > 0 && leeway * bound_ + rounding_ >= width_ ? bound_ : credible) +
+      rounding_;
 
   // Without the floors, so that no bound rests on a coefficient that is merely held.
   const Coverage coverage = Coverage::of(kept_, origin_.data());

@@ -50,9 +50,10 @@ def measure_accuracy() -> None:
 
 
 def measure_bounds() -> None:
+    bounds: list[dict[str, object]] = [{"bound": HALF_WIDTH}, {}]
     rows = []
     for name, period in INPUTS.items():
-        for bound in ({"bound": HALF_WIDTH}, {}):
+        for bound in bounds:
             found = runs(period=period, samples=10_000, **bound)
             inside = f"{sum(found['inside']):.0f} of {SEEDS}"
             ratio = median(found["width"]) / median(found["error"])
@@ -135,7 +136,7 @@ def measure_speed() -> None:
     rows = []
     for size, samples in ((5, 400_000), (9, 400_000), (16, 400_000), (64, 100_000)):
         case: dict[str, object] = {"size": size, "samples": samples}
-        ours, usual = (columns(output("speed", case | method)) for method in ({}, EXPONENTIAL))
+        ours, usual = columns(output("speed", case)), columns(output("speed", case | EXPONENTIAL))
         row: list[object] = [size]
         for level in ("estimator", "channel"):
             row += [ours[level][0], usual[level][0], ours[level][0] / usual[level][0]]
