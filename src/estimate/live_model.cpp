@@ -8,7 +8,7 @@
 namespace adaptd {
 namespace {
 
-constexpr int rows_in_a_slice = 8;
+constexpr int rows_in_a_slice = 16;
 // An estimator that has predicted nothing for so long has overflowed, on absurd values.
 constexpr int most_blind_rows = 256;
 
@@ -48,7 +48,10 @@ void LiveModel::restart(const Structure& structure) {
 
 Verdict LiveModel::learn(Regressor x, double y) {
   ++rows_;
-  if (replacing_) return Verdict::learnt;  // the successor finds the row in the history
+  if (replacing_) {
+    follow_drift(y - predict_retired(x).mean + handover_->shift);
+    return Verdict::learnt;  // the successor finds the row in the history
+  }
   const Lesson lesson = estimator_->learn(x, y);
   blind_rows_ = known(lesson.predicted) ? 0 : blind_rows_ + 1;
   if (blind_rows_ > most_blind_rows) restart(structure_);
@@ -61,8 +64,20 @@ void LiveModel::loosen(History::Index t, Regressor x, double y) {
 }
 
 Prediction LiveModel::predict_retired(Regressor x) const {
-  return {std::inner_product(x.begin(), x.end(), handover_->theta.begin(), 0.0), handover_->spread,
-          handover_->limit};
+  return {std::inner_product(x.begin(), x.end(), handover_->theta.begin(), handover_->shift),
+          handover_->spread, handover_->limit};
+}
+
+// Coefficients that were tracking a drifting plant go stale within a few samples.
+void LiveModel::follow_drift(double error) {
+  constexpr double step = 0.3;
+  constexpr double chance = 3 * step / (2 - step);  // three variances of the mean of pure noise
+  Handover& handover = *handover_;
+  if (!known(error)) return;
+  handover.drift += step * (error - handover.drift);
+  const double size = handover.drift * handover.drift;
+  const double share = size / (size + chance * handover.noise * handover.noise);
+  handover.shift = known(share) ? share * handover.drift : 0;
 }
 
 void LiveModel::coefficients(std::span<double> theta) const {
@@ -86,6 +101,7 @@ void LiveModel::replace(const Structure& structure, History::Index first, const 
   handover.successor = structure;
   handover.residuals.clear();
   handover.next_row = first;
+  handover.drift = handover.shift = 0;
   estimator_->restart(structure);
   replacing_ = true;
 }
@@ -132,6 +148,7 @@ void LiveModel::serialize(Archive& archive) {
     Handover& handover = *handover_;
     visit(handover.successor);
     archive(handover.residuals, handover.spread, handover.limit, handover.noise, handover.next_row);
+    archive(handover.drift, handover.shift);
     archive.fixed(std::span(handover.theta).first(size_));
   }
   if (archive.is_loading()) estimator_->restart(replacing_ ? handover_->successor : structure_);

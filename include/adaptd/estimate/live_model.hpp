@@ -73,9 +73,12 @@ class LiveModel {
     double noise = absent;
     History::Index next_row = 0;
     History::Index changed_at = -1;
+    double drift = 0;  ///< the recent mean error of `theta`
+    double shift = 0;  ///< as much of it as stands out from the noise
   };
 
   Prediction predict_retired(Regressor x) const;
+  void follow_drift(double error);
 
   OwnedEstimator estimator_;
   Structure structure_;
