@@ -121,6 +121,22 @@ void assess(Identification& found, const History& history) {
   found.bounded = looks_bounded(kept, outputs);
 }
 
+/// Of two inputs that move as one the search keeps either, which then takes the gain of both.
+void doubt_twins(Identification& found, const History& history) {
+  constexpr double as_one = 0.999;
+  const std::vector<std::string>& names = found.spec.signals.inputs;
+  const std::vector<InputLags>& lags = found.fit.model.structure.inputs;
+  for (int kept = 0; kept < std::ssize(names); ++kept) {
+    for (int dropped = 0; dropped < std::ssize(names); ++dropped) {
+      if (lags[kept].nb == 0 || lags[dropped].nb > 0) continue;
+      if (!(std::abs(correlation(history, 1 + kept, 1 + dropped)) > as_one)) continue;
+      found.fit.gains[kept].determined = false;
+      found.notes.push_back(fmt::format("{} and {} move as one, so the gain given is that of both.",
+                                        names[kept], names[dropped]));
+    }
+  }
+}
+
 void describe_inputs(Identification& found) {
   const int decimate = found.spec.decimate;
   // Such a plant has no gain to determine, and a PID needs none.
@@ -220,6 +236,7 @@ Identification identify(const LogRecord& record, const ChannelSpec& spec,
     refuse(record, found.spec, search.history);
   found.outliers = search.spikes + static_cast<int>(found.fit.counts.outliers);
   assess(found, search.history);
+  doubt_twins(found, search.history);
   describe_inputs(found);
   advise(found, search, record);
   return found;

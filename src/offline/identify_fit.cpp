@@ -29,6 +29,21 @@ Guess predict(const ArxModel& model, const History& history, History::Index t, R
           measured};
 }
 
+double covariance(const History& history, int first, int second) {
+  double count = 0;
+  double first_mean = 0;
+  double second_mean = 0;
+  double sum = 0;
+  for (History::Index t = 0; t < history.end(); ++t) {
+    if (!history.measured(t, first) || !history.measured(t, second)) continue;
+    const double step = history.value(t, first) - first_mean;
+    first_mean += step / ++count;
+    second_mean += (history.value(t, second) - second_mean) / count;
+    sum += step * (history.value(t, second) - second_mean);
+  }
+  return count > 1 ? sum / (count - 1) : absent;
+}
+
 /// A deviation that spikes do not inflate, nor a quantised output that seldom moves bring to zero.
 double robust_deviation(std::span<const double> errors) {
   constexpr double normal_median = 0.6745;
@@ -71,16 +86,12 @@ double root_mean_square(std::span<const double> values) {
 }
 
 double deviation(const History& history, int signal) {
-  double count = 0;
-  double mean = 0;
-  double squares = 0;
-  for (History::Index t = 0; t < history.end(); ++t) {
-    if (!history.measured(t, signal)) continue;
-    const double step = history.value(t, signal) - mean;
-    mean += step / ++count;
-    squares += step * (history.value(t, signal) - mean);
-  }
-  return count > 1 ? std::sqrt(squares / (count - 1)) : absent;
+  return std::sqrt(covariance(history, signal, signal));
+}
+
+double correlation(const History& history, int first, int second) {
+  return covariance(history, first, second) / deviation(history, first) /
+         deviation(history, second);
 }
 
 double free_run_error(const ArxModel& model, const History& history) {

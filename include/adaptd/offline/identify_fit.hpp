@@ -18,6 +18,9 @@ double root_mean_square(std::span<const double> values);
 /// The standard deviation of a signal's measured values.
 double deviation(const History& history, int signal);
 
+/// The correlation of two signals over the samples in which both were measured.
+double correlation(const History& history, int first, int second);
+
 /// The RMS error of the model driven by the inputs alone. It starts from measured outputs, and
 /// again after each long gap. Absent if it runs away.
 double free_run_error(const ArxModel& model, const History& history);

@@ -174,6 +174,10 @@ TEST_CASE("bounded noise is pointed out, and the uniform posterior ranks its str
 
 TEST_CASE("a log that cannot tell says why") {
   auto rows = Lag{}.rows();
+  for (auto& row : rows) row[2] = 1 - 2 * row[1];
+  const Identification twins = identify_rows(rows);
+  CHECK(notes(twins, "move as one"));
+  CHECK(std::ranges::none_of(twins.fit.gains, &Gain::determined));
   for (auto& row : rows) row[2] = 3;
   CHECK(notes(identify_rows(rows), "v never moves"));
   for (auto& row : rows) row[0] = 20;
