@@ -101,17 +101,15 @@ class Demo : public Command {
   }
 
   void introduce(const std::vector<DemoPlant>& plants, const Config& config) const {
-    fmt::print(
-        "Simulated plants each send {} samples a second to {}.\n"
-        "adaptd is told nothing of their dynamics.\n\n",
-        samples_a_second, answering_address(config.network));
+    fmt::print("Each plant sends {} samples a second to {}, with no model given.\n\n",
+               samples_a_second, answering_address(config.network));
     for (const DemoPlant& plant : plants) {
       fmt::print("  {:<10} {}\n", plant.entry->name, plant.entry->summary);
     }
     if (config.http.port != 0) {
-      fmt::print("\nDashboard: http://{}:{}/\n", config.network.bind, config.http.port);
+      fmt::print("\nDashboard: http://{}:{}/", config.network.bind, config.http.port);
     }
-    if (!seconds_) fmt::print("Ctrl-C stops it.\n");
+    fmt::print("{}\n", seconds_ ? "" : "   Ctrl-C stops the demo.");
     std::fflush(stdout);
   }
 

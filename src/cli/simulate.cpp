@@ -98,6 +98,9 @@ class Simulate : public Command {
         plant.step(*link);
         if (std::exchange(complained, false) || sent == 0) introduce(plant);
         ++sent;
+      } catch (const SampleRefused& error) {
+        throw SampleRefused(fmt::format("{}\nThe plant needs this entry of `channels`:\n  - {}",
+                                        error.what(), channel_entry(plant.plant(), series())));
       } catch (const LinkError& error) {
         // A run without end outlasts the daemon's restarts.
         if (samples > 0) throw;

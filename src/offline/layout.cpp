@@ -148,9 +148,10 @@ void line_up_spaced_header(Layout& layout) {
       names.size() > layout.usual_width) {
     names.erase(names.begin());
   }
-  const auto date = std::ranges::search_n(layout.kinds, 2, ColumnKind::stamp);
-  const std::ptrdiff_t clock = date.begin() - layout.kinds.begin() + 1;
-  if (!date.empty() && names.size() + 1 == layout.usual_width && clock <= std::ssize(names)) {
+  const auto date = std::search_n(layout.kinds.begin(), layout.kinds.end(), 2, ColumnKind::stamp);
+  const std::ptrdiff_t clock = date - layout.kinds.begin() + 1;
+  if (date != layout.kinds.end() && names.size() + 1 == layout.usual_width &&
+      clock <= std::ssize(names)) {
     names.emplace(names.begin() + clock);
   }
   layout.header.width = names.size();

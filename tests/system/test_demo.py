@@ -50,6 +50,15 @@ def test_an_endless_sender_waits_for_its_daemon_and_outlasts_a_restart(make_daem
         assert sender.wait(PATIENCE) == 0
 
 
+def test_a_closed_loop_names_the_channel_that_it_needs_and_then_obeys_it(daemon):
+    command = ["simulate", "heater", "--samples", 800, "--rate", 0, "--to", f"{HOST}:{daemon.port}"]
+    refused = adaptd(*command)
+    assert refused.returncode == 1
+    daemon.restart("channels:\n" + refused.stderr.splitlines()[-1])
+    assert adaptd(*command).returncode == 0
+    assert daemon.api("channels/heater")["mode"] == "auto"
+
+
 def test_an_unknown_plant_lists_the_known_ones():
     done = adaptd("simulate", "reactor")
     assert done.returncode == 2 and "exchanger" in done.stderr

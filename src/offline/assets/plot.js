@@ -1,5 +1,4 @@
 // Draws a replay's charts from the JSON that reply_plot.cpp puts in the page.
-/* global Dygraph */
 "use strict";
 
 const run = JSON.parse(document.getElementById("run").textContent);
@@ -25,9 +24,7 @@ function digits(value, count) {
 
 // dygraphs writes its labels as HTML.
 function asHtml(text) {
-  const holder = document.createElement("span");
-  holder.textContent = text;
-  return holder.innerHTML;
+  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 function followZoom(chart, isInitial) {
@@ -39,12 +36,16 @@ function followZoom(chart, isInitial) {
   followZoom.busy = false;
 }
 
+function padded(low, high, share) {
+  return high > low ? [low - share * (high - low), high + share * (high - low)] : null;
+}
+
 // The span of all but the wildest values, so that a start or a spike does not flatten the rest.
 function usualRange(values) {
   const sorted = values.filter((value) => value !== null).sort((a, b) => a - b);
   const trim = Math.floor(sorted.length / 100);
   const [low, high] = [sorted[trim], sorted[sorted.length - 1 - trim]];
-  return high > low ? [low - (high - low) / 4, high + (high - low) / 4] : null;
+  return padded(low, high, 1 / 4);
 }
 
 function draw(element, legend, labels, cells, options) {
@@ -82,13 +83,13 @@ function drawFit() {
   const banded = { customBars: true, colors: [colors[1], "#1d2530"], fillAlpha: 0.25 };
   const byId = (id) => document.getElementById(id);
   const outputs = points.map((p) => p.output).filter((value) => value !== null);
-  const [low, high] = [Math.min(...outputs), Math.max(...outputs)];
+  const errors = points.flatMap((p) => [errorOf(p), ...band(p, 0) || []]);
   draw(byId("fit"), byId("fit-legend"), ["predicted", `${run.output} measured`],
     (p) => [band(p, p.pred), exact(p.output)],
-    { ...banded, valueRange: high > low ? [low - (high - low) / 10, high + (high - low) / 10] : null });
+    { ...banded, valueRange: padded(Math.min(...outputs), Math.max(...outputs), 1 / 10) });
   draw(byId("error"), byId("error-legend"), ["expected", "error"],
     (p) => [band(p, 0), exact(errorOf(p))],
-    { ...banded, valueRange: usualRange(points.flatMap((p) => [errorOf(p), ...band(p, 0) || []])) });
+    { ...banded, valueRange: usualRange(errors) });
 }
 
 // One chart for each signal, since their coefficients have different units.
@@ -101,8 +102,9 @@ function drawCoefficients() {
   const add = (tag, className) => document.getElementById("coefficients")
     .appendChild(Object.assign(document.createElement(tag), { className }));
   for (const [signal, columns] of signals) {
+    const lagged = run.keys[columns[0]] !== signal;
     const name = signal.slice("coef_".length);
-    add("h2", "").textContent = run.keys[columns[0]] === signal ? "Offset" : `Coefficients of ${name}`;
+    add("h2", "").textContent = lagged ? `Coefficients of ${name}` : "Offset";
     const legend = add("div", "legend");
     const cells = (p) => columns.map((column) => (p.settled ? p.coefficients[column] : null));
     draw(add("div", "chart"), legend, columns.map((column) => run.keys[column]), cells,

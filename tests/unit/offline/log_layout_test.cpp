@@ -137,7 +137,9 @@ std::pair<std::string, std::string> random_log(std::mt19937& random, std::size_t
 TEST_CASE("numbers come back exactly, in any dialect and across the reader's blocks") {
   std::mt19937 random(1);
   for (int trial = 0; trial < 400; ++trial) {
-    const auto [text, values] = random_log(random, trial < 6 ? 60'000 : 1 + random() % 40);
+    std::string text;
+    std::string values;
+    std::tie(text, values) = random_log(random, trial < 6 ? 60'000 : 1 + random() % 40);
     CAPTURE(text.substr(0, 300));
     const bool same = read_log(text) == values;
     REQUIRE(same);
@@ -151,7 +153,7 @@ TEST_CASE("a damaged log is read or refused") {
   for (int trial = 0; trial < trials; ++trial) {
     const std::string text =
         mutated(random_log(random, 12).first, " \t\r\n\",;.:-/e09#\0\xC2\xA0"sv, random);
-    const auto switches = static_cast<std::uint8_t>(random() & random());
+    const auto switches = static_cast<std::uint8_t>(random() >> (24 + trial % 8));
     CAPTURE(text);
     const LogVerdict verdict = try_log(text, switches);
     REQUIRE(verdict != LogVerdict::broken);
