@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "adaptd/control/seeds.hpp"
 
@@ -17,48 +16,25 @@ constexpr int first_load_scan = far_scan + 1;
 constexpr int most_passes = 8;
 constexpr int least_scan_rows = 10;
 constexpr int least_sudden_scan_rows = 48;
-constexpr int least_reorder_rows = 150;
 constexpr int least_far_rows = 200;
 constexpr int far_stride = (lags_searched - scanned_lags) / 2;
 /// A seed takes one of these lags, unless the model in force suggests one.
 constexpr std::array<double, 3> seed_lags{12, 30, 5};
 constexpr int round_kinds = 4 * seed_lags.size();
 
-// Margins, in -2 log likelihood.
-constexpr double least_margin = 5;
-constexpr double sudden_margin = 10;
-constexpr double unprompted_margin = 30;
-constexpr double coefficient_cost = 8;         // of one more
-constexpr double sudden_coefficient_cost = 4;  // of each that is fitted anew
-constexpr double gain_cost = 20;               // of a factor e, where the change is risky
+// In -2 log likelihood.
 constexpr double worthwhile_saving = 1.5;
 constexpr double most_margin = 100;
-constexpr double never = std::numeric_limits<double>::infinity();
 /// A step often saves more than it promises, because fewer rows then pass for loads.
 constexpr double optimism = 8;
 
-// Ratios of a candidate's response to the holder's.
-constexpr double steep_fall = 0.6;
-constexpr double least_reversal = 0.2;
-constexpr double least_ratio = 0.05;  // all below it cost alike
-
-// Relative deviations.
-constexpr double doubtful = 0.2;  // such a model does not replace a trusted one
-constexpr double clear_rise = 0.04;
-constexpr double unprompted_doubt = 0.1;  // keeps such a gain from being reported as determined
+/// The relative deviation of a gain that rose without a prompt: too much to call it determined.
+constexpr double unprompted_doubt = 0.1;
 
 // Work, in units of about a nanosecond.
 constexpr int pass_work = 1200;
 constexpr int solve_work = 25;  // for each coefficient
 constexpr int most_credit = 1'000'000;
-
-/// How the response of `model` compares with that of `base`, when that has risen.
-double response_ratio(const LoopModel& model, const LoopModel& base) {
-  const Response response = base.step_response();
-  const int rise = rise_time(response) - 1;
-  const int same_time = rise + base.paths[0].lag - model.paths[0].lag;
-  return model.step_response()[std::clamp(same_time, 0, response_steps - 1)] / response[rise];
-}
 
 }  // namespace
 
@@ -192,9 +168,9 @@ void Challenger::end_pass(const Contest& contest) {
   const auto step = gain_only() ? equations.rescale(model)
                                 : equations.fit(model, model, freedom(contest, model.order));
   // The first steps from a rough start may lead to a credible model.
-  const double needed = std::min(margin(contest), most_margin);
+  const double aim = std::min(needed(contest), most_margin);
   const bool promising = step && step->saving > worthwhile_saving &&
-                         (gain_only() || advantage + optimism * step->saving > needed);
+                         (gain_only() || advantage + optimism * step->saving > aim);
   promising ? try_next(contest, step->model) : end_attempt(contest);
 }
 
@@ -231,59 +207,13 @@ void Challenger::check_holder(const Contest& contest) {
 }
 
 bool Challenger::wins(const Contest& contest, double advantage) {
-  if (!(advantage > margin(contest)) || !appraise(contest)) return false;
+  if (!(advantage > needed(contest)) || !appraise(contest)) return false;
   const double allowed = std::max(doubtful, contest.holder.uncertainty);
   if (contest.trusted && !(appraised_.uncertainty < allowed)) return false;
   contest.holder = appraised_;
   outcome_.replaced = true;
   outcome_.reshaped |= !gain_only();
   return true;
-}
-
-/// Likelihood alone would let through models that fit badly in a way that is safe for the fit and
-/// not for the loop.
-bool Challenger::credible(const Contest& contest, double ratio) const {
-  const Tally& tally = pass_.tally();
-  const LoopModel& model = pass_.candidate().model();
-  const LoopModel& holder = contest.holder.model();
-  const auto explains = [&](int share) {
-    return tally.surprises <= 1 + tally.holder_surprises / share;
-  };
-  if (gain_only() && !tally.excited[0]) {
-    // A load that keeps moving also looks like a higher gain, but stays surprising.
-    return ratio > 1 && explains(3) &&
-           pass_.sensitivities().gain_variance(model) < clear_rise * clear_rise;
-  }
-  if (model.order != holder.order && tally.rows < least_reorder_rows) return false;
-  // A lower order is for saying the same more simply. A higher one can stand in for any.
-  const bool alike =
-      std::abs(ratio - 1) < doubtful && model.paths[0].lag <= holder.paths[0].lag + max_order;
-  if (model.order < holder.order && !alike) return false;
-  // A wrong sign ends at a limit, where nothing more is learnt. Only a plain reversal is believed.
-  if (ratio < 0 || model.step_response().back() * holder.step_response().back() < 0) {
-    return gain_only() && ratio < -least_reversal && explains(4);
-  }
-  // A model of the wrong shape errs least by expecting nothing of the input.
-  return ratio > steep_fall || explains(2);
-}
-
-double Challenger::margin(const Contest& contest) const {
-  const Tally& tally = pass_.tally();
-  const LoopModel& model = pass_.candidate().model();
-  // A simpler model may win by its simplicity, but not on less evidence.
-  const int extra = model.size() - contest.holder.model().size();
-  double sum = coefficient_cost * (tally.rows < contest.holder.rows ? std::max(extra, 0) : extra);
-  if (!contest.trusted) return sum + least_margin;
-
-  const double ratio = response_ratio(model, contest.holder.model());
-  if (!credible(contest, ratio)) return never;
-  if (gain_only() && !tally.excited[0]) return unprompted_margin + gain_cost * std::log(ratio);
-  // A model that expects less of a move makes the moves larger.
-  sum -= gain_cost * std::log(std::clamp(ratio, least_ratio, 1.0));
-  if (!sudden_) return sum + least_margin;
-  // The first sign of a load step is a surprise that any change of the model may chance to fit.
-  sum += tally.best_row + sudden_margin;
-  return sum + (gain_only() ? 0 : sudden_coefficient_cost * model.size());
 }
 
 /// Makes an Estimate of the candidate. What the pass says nothing about is the holder's.

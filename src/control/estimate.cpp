@@ -7,17 +7,21 @@ namespace adaptd::control {
 namespace {
 
 constexpr int shortest_rise = 4;
-constexpr int unstable_rise = 16;     // a response that grows for ever is judged early
-constexpr double runaway_growth = 3;  // over the second half of the response
-constexpr double beyond_doubt = 3;    // deviations
+constexpr int unstable_rise = 16;  // a response that grows for ever is judged early
+constexpr double runaway_growth = 3;
+constexpr double beyond_doubt = 3;  // deviations
 
 /// -A(1), which is above 0 if a real pole is unstable.
 double excess_feedback(const LoopModel& model) { return model.a[0] + model.a[1] + model.a[2] - 1; }
 
-bool grows_quickly(const LoopModel& model) {
-  if (excess_feedback(model) <= 0) return false;
+/// Over the second half of the response.
+double growth(const LoopModel& model) {
   const Response response = model.load_response();
-  return peak(response) > runaway_growth * peak(response, response_steps / 2);
+  return peak(response) / peak(response, response_steps / 2);
+}
+
+bool grows_quickly(const LoopModel& model) {
+  return excess_feedback(model) > 0 && growth(model) > runaway_growth;
 }
 
 }  // namespace
@@ -56,7 +60,10 @@ double Estimate::input_to_hold(double output_change) const {
     for (int j = 0; j < model().order; ++j) variance += covariance[i * size + j];
   }
   const double excess = excess_feedback(model());
-  if (!(excess > beyond_doubt * std::sqrt(variance))) return 0;
+  if (!(excess > beyond_doubt * std::sqrt(variance)) || !grows_quickly(model())) return 0;
+  // No controller holds a plant that grows much within its dead time.
+  const double halves = 2.0 * model().paths[0].lag / response_steps;
+  if (std::pow(growth(model()), halves) > runaway_growth) return 0;
   const auto& b = model().paths[0].b;
   return std::abs(excess * output_change / (b[0] + b[1] + b[2]));
 }

@@ -17,7 +17,7 @@ using std::numbers::pi;
 constexpr double peak_sensitivity = 1.8;
 constexpr double hopeless_sensitivity = 8;  // unstable plants may need more than the aim
 constexpr double load_share = 0.25;         // of the cost's logarithm; the rest is the setpoint's
-constexpr double rate_must_save = 0.85;     // or the derivative is not worth its noise
+constexpr double rate_must_save = 0.7;      // or the derivative is not worth its noise
 constexpr int frequencies = 400;
 constexpr int longest_response = 50'000;
 constexpr double never = std::numeric_limits<double>::infinity();
@@ -137,8 +137,8 @@ class Loop {
       for (int i = 0; i < std::ssize(b_) && i + delay_ <= t; ++i) y[t] += b_[i] * u[t - delay_ - i];
       const double error = setpoint - y[t];
       sum += error;
-      u[t] = load + s.gain * (error + sum / s.reset + s.rate * (error - last));
-      last = error;
+      u[t] = load + s.gain * (error + sum / s.reset + s.rate * (last - y[t]));
+      last = y[t];
     }
     return y;
   }

@@ -8,9 +8,12 @@ namespace {
 
 constexpr int longest_count = 1 << 30;
 
-constexpr double jitter_rate = 0.125;
-constexpr double lively_steps = 8;    // of the resolution: with such jitter repeats are rare
-constexpr double lively_noise = 0.3;  // of the noise: a clean signal that settles has less
+constexpr double jitter_step = 1.1;
+constexpr double lively_steps = 8;      // of the resolution: with such jitter repeats are rare
+constexpr double lively_noise = 0.3;    // of the noise: a clean signal that settles has less
+constexpr double fading_change = 1e-4;  // of the jitter: a clean signal ends with less
+constexpr double telling_repeats = 3;
+constexpr double longest_hold = 20;  // of a sensor that is read more often than it measures
 constexpr double usual_repeats_fade = 0.998;
 constexpr double overdue_deviations = 12;
 
@@ -27,18 +30,23 @@ void SensorWatch::sample(double output, double noise) {
   silence_ = known(output) ? 0 : std::min(silence_ + 1, longest_count);
   if (!known(output)) return;
   if (output == last_) {
-    const bool lively = jitter_ > lively_steps * resolution_ && jitter_ > lively_noise * noise;
-    const bool overdue = std::abs(expected_[0] - output) > overdue_deviations * noise;
+    const bool lively = jitter_ > lively_steps * resolution_ && jitter_ > lively_noise * noise &&
+                        std::abs(last_change_) > fading_change * jitter_;
+    const auto far = [&](const State& s) {
+      return std::abs(s[0] - output) > overdue_deviations * noise;
+    };
+    const bool overdue = far(expected_) && far(pushed_);
     ++repeats_;
-    frozen_ = frozen_ || (lively && repeats_ >= 3 * (usual_repeats_ + 1)) ||
-              (overdue && repeats_ >= 3 + std::min(usual_repeats_, 10.0) * 2);
+    frozen_ = frozen_ || (lively && repeats_ >= telling_repeats * (usual_repeats_ + 1)) ||
+              (overdue && repeats_ >= telling_repeats + std::min(2 * usual_repeats_, longest_hold));
     return;
   }
   // A real freeze must not pass for the sensor's habit.
   usual_repeats_ = std::max(usual_repeats_ * usual_repeats_fade,
                             frozen_ ? std::min(repeats_, usual_repeats_ + 1) : repeats_);
   if (const double change = output - last_; known(change)) {
-    jitter_ += jitter_rate * (std::abs(change - last_change_) - jitter_);
+    const double bend = std::abs(change - last_change_);
+    jitter_ = jitter_ > 0 ? std::clamp(bend, jitter_ / jitter_step, jitter_ * jitter_step) : bend;
     last_change_ = change;
     resolution_ = std::fmin(resolution_, std::abs(change));
   }
@@ -53,16 +61,19 @@ void SensorWatch::row(const Observer& observer, const Record& record, bool trust
     expected_ = {absent};
   } else if (repeats_ == 0 || !known(expected_[0])) {
     expected_ = observer.state();
+    pushed_ = {last_};
   } else {
     const LoopModel& model = observer.model();
-    expected_ = advance(expected_, model, model.push(record, record.end() - 1));
-    if (observer.doubts_output() && std::abs(last_ - expected_[0]) > drastic) frozen_ = true;
+    const double push = model.push(record, record.end() - 1);
+    expected_ = advance(expected_, model, push);
+    pushed_ = advance(pushed_, model, push);
+    if (observer.doubts_output() && std::abs(last_ - observer.state()[0]) > drastic) frozen_ = true;
   }
 }
 
 void SensorWatch::serialize(Archive& archive) {
-  archive(last_, last_change_, resolution_, jitter_, repeats_, usual_repeats_, expected_, frozen_,
-          silence_);
+  archive(last_, last_change_, resolution_, jitter_, repeats_, usual_repeats_, expected_, pushed_,
+          frozen_, silence_);
   archive.require(0 <= silence_ && silence_ <= longest_count);
 }
 

@@ -84,11 +84,13 @@ def measure_reference_plants() -> None:
 
 
 def pid_controller(gain: float, reset: float, rate: float) -> Controller:
-    errors = [0.0, 0.0, 0.0]
+    """Velocity form, with the derivative on the measurement. The plants start at 50."""
+    pi: Controller = reference_tool("plants").pi_controller(gain, reset)
+    outputs = [50.0, 50.0, 50.0]
 
     def move(y: float, setpoint: float, readback: float) -> float:
-        now, last, before = errors[:] = [setpoint - y, *errors[:2]]
-        return readback + gain * (now - last + now / reset + rate * (now - 2 * last + before))
+        now, last, before = outputs[:] = [y, *outputs[:2]]
+        return pi(y, setpoint, readback) - gain * rate * (now - 2 * last + before)
 
     return move
 

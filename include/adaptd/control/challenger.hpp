@@ -6,30 +6,12 @@
 // nothing.
 #pragma once
 
-#include <optional>
-
-#include "adaptd/control/estimate.hpp"
-#include "adaptd/control/pass.hpp"
+#include "adaptd/control/contest.hpp"
 
 namespace adaptd::control {
 
-/// What the user has fixed of the structure.
-struct GivenStructure {
-  std::optional<int> order;
-  std::array<std::optional<int>, max_paths> lag;
-  std::array<std::optional<int>, max_paths> taps;
-};
-
 /// The delays that are searched end here.
 inline constexpr int lags_searched = 176;
-
-struct Contest {
-  const Record& record;
-  const GivenStructure& given;
-  Estimate& holder;  ///< the model in force
-  bool trusted;
-  Step from;  ///< the window runs from here to the newest row
-};
 
 class Challenger {
  public:
@@ -74,8 +56,9 @@ class Challenger {
   void scan_lag(const Contest& contest);
   void check_holder(const Contest& contest);
   bool wins(const Contest& contest, double advantage);
-  bool credible(const Contest& contest, double ratio) const;
-  double margin(const Contest& contest) const;
+  double needed(const Contest& contest) const {
+    return margin(contest, pass_, sudden_, gain_only());
+  }
   bool appraise(const Contest& contest);
   void try_next(const Contest& contest, const LoopModel& model);
   void end_attempt(const Contest& contest);

@@ -29,7 +29,7 @@ struct Decision {
   Phase phase = Phase::advise;
 };
 
-/// Settings for u = gain (e + integral(e) / reset + rate de/dt). Times are in samples.
+/// Settings for u = gain (e + integral(e) / reset - rate dy/dt). Times are in samples.
 struct PidAdvice {
   double process_gain = absent;
   double time_constant = absent;

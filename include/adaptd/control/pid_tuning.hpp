@@ -2,7 +2,8 @@
 //
 // The settings minimise the absolute error after a setpoint step and a load step, among those
 // whose peak sensitivity is about 1.8 or less. Gain and reset are tuned as a PI, and a rate is
-// added only where it helps them, so they also serve a controller without derivative action.
+// added only where it helps much, so they also serve a controller without derivative action. The
+// derivative acts on the measurement, not on the setpoint.
 // This takes milliseconds and allocates: it is for reports, not for a sample's way.
 #pragma once
 

@@ -26,10 +26,11 @@ class SensorWatch {
   double last_ = absent;
   double last_change_ = 0;
   double resolution_ = absent;
-  double jitter_ = 0;  ///< the usual size of the second difference
+  double jitter_ = 0;  ///< the median size of the second difference
   double repeats_ = 0;
   double usual_repeats_ = 0;
-  State expected_{absent};
+  State expected_{absent};  ///< by the model, from when the repeats began
+  State pushed_{};          ///< by the moves since then alone, in case the trend was wrong
   bool frozen_ = false;
   int silence_ = 0;
 };

@@ -142,6 +142,16 @@ TEST_CASE("a coarse sensor and a coarse readback are no faults") {
   }
 }
 
+TEST_CASE("a clean signal that stands still is not frozen") {
+  Rig rig({.lags = {0.3}, .dead_time = 12});
+  rig.noise = 0;
+  rig.run(600);
+  for (int k = 0; k < 10; ++k) {
+    rig.load = rig.uniform(-4, 4);
+    CHECK(rig.run(300).in(Phase::automatic) == 300);
+  }
+}
+
 TEST_CASE("a stuck actuator is noticed, and so is its release") {
   Rig rig;
   rig.run(600);
