@@ -1,17 +1,13 @@
-// The lanes are weighted by Bayes' rule, with a little weight always left to each:
-//
-//   w[lane] <- w[lane] likelihood(error[lane]) / total + share
-//
-// Three things go beyond that. After a change each lane tries one account of it. A lane that has
-// fallen behind is revived from the best, so a long memory starts again at the change. And the
-// Stacker corrects the weights for the squared error, which is what users see.
+// Two things go beyond weighting the lanes. After a change each lane tries one account of it. And
+// a lane that has fallen behind is revived from the best, so that a long memory starts again at a
+// change too small to be a surprise.
 #include "bank.hpp"
 
 #include "adaptd/estimate/factor.hpp"
 #include "adaptd/estimate/noise_level.hpp"
+#include "lane_weights.hpp"
 #include "leverage.hpp"
 #include "marginals.hpp"
-#include "stacker.hpp"
 
 namespace adaptd {
 namespace {
@@ -24,24 +20,12 @@ using Extra = Lane::Extra;
 // The steady lane is never loosened or revived: if a change proves false, nothing is lost.
 constexpr int steady_lane = 0;
 
-constexpr int rows_between_drifts = 4;  // random walks add up, so they can be applied in lumps
+constexpr int rows_between_drifts = 8;  // random walks add up, so they can be applied in lumps
 constexpr double input_drift = 0.3;     // noise variances a sample, over a column's range
 constexpr double output_drift = 0.02;
 
-constexpr double share = 1e-5;  // of the weight, to each lane at each step
 constexpr double noise_memory = 250;
-constexpr double recent_memory = 50;
 constexpr double widest_error = 30;  // variances; more would make the noise level forget itself
-
-// A lane's likelihood goes only part of the way from the mixture's variance to its own. Otherwise
-// a burst of noise would favour whichever lane is least sure.
-constexpr double own_noise_share = 0.5;
-constexpr double own_inflation_share = 0.75;
-
-// Page's test on how much worse than the best a lane errs, in noise variances.
-constexpr double excused_lag = 0.15;
-constexpr double largest_lag = 20;
-constexpr double lag_to_revive = 25;
 
 // A spike among the first samples passes the gate. The noise level must soon forget it, or more
 // would follow, so its memory grows with the number of rows.
@@ -71,39 +55,33 @@ class Bank final : public Estimator {
     }
     first_input_ = structure.first_input(0);
     first_noise_ = structure.first_noise();
-    weights_ = blend_ = Values::all(1.0 / bank_lanes);
-    lag_ = own_variance_ = {};
-    stacker_ = {};
+    trust_ = {};
     noise_ = {};
     leverage_ = {};
-    recent_variance_ = 0;
   }
 
   Prediction predict(Regressor x) const override {
     if (factor_.rows() == 0) return {};
     const auto [means, inflations] = factor_.predict(x);
-    const double mean = means.dot(blend_);
+    const double mean = means.dot(trust_.blend);
     Values doubt;  // lanes that disagree widen the interval
     for (int lane = 0; lane < bank_lanes; ++lane)
       doubt[lane] = (means[lane] - mean) * (means[lane] - mean);
-    const double between = noise_.sum > 0 ? doubt.dot(weights_) / noise_.variance() : 0;
-    return noise_.predict(mean, inflations.dot(weights_) + between);
+    const double between = noise_.sum > 0 ? doubt.dot(trust_.weights) / noise_.variance() : 0;
+    return noise_.predict(mean, inflations.dot(trust_.weights) + between);
   }
 
   Lesson learn(Regressor x, double y) override {
     const Expectation<bank_lanes> expected = factor_.learn(x, y, noise_.variance());
-    const double predicted = expected.mean.dot(blend_);
-    const double inflation = expected.inflation.dot(weights_);
+    const auto [predicted, inflation, lagging] = trust_.observe(expected, y);
+    if (lagging) revive_laggards();
     if ((factor_.rows() & (rows_between_extras_ - 1)) == 0) apply_extras();
-    if (inflation < unexplored_inflation) {
-      weigh(expected, y, inflation);
-      follow_noise(y - predicted, inflation);
-    }
+    if (inflation < unexplored_inflation) follow_noise(y - predicted, inflation);
     return {.predicted = predicted};
   }
 
   void loosen(Regressor x, double y) override {
-    const int best = best_lane();
+    const int best = trust_.best();
     const double variance = jump_variance(y - factor_.predict(x).mean[best], noise_);
     if (variance == 0) return;
     for (int lane = 0; lane < bank_lanes; ++lane) {
@@ -121,85 +99,36 @@ class Bank final : public Estimator {
         factor_.jump_each(lane, first_input_, first_noise_, half_range * variance);
       if (jump == Jump::all) factor_.jump_each(lane, first, factor_.size(), half_range * variance);
     }
-    weights_ = Values::all(1.0 / bank_lanes);
-    blend_ = stacker_.corrected(weights_);
+    trust_.level();
   }
 
   double noise() const override { return std::sqrt(noise_.variance()); }
 
-  void coefficients(std::span<double> theta) const override { factor_.coefficients(blend_, theta); }
+  void coefficients(std::span<double> theta) const override {
+    factor_.coefficients(trust_.blend, theta);
+  }
 
   Belief describe(Detail /*detail*/) const override {
     Belief belief;
     belief.memory = leverage_.memory(factor_.size(), static_cast<double>(factor_.rows()));
     for (int lane = 0; lane < bank_lanes; ++lane)
-      belief.hypotheses.push_back({lanes_[lane].name, weights_[lane]});
+      belief.hypotheses.push_back({lanes_[lane].name, trust_.weights[lane]});
     if (known(noise_.variance())) belief.covariance = mixture_covariance();
     return belief;
   }
 
-  void serialize(Archive& archive) override {
-    archive(factor_, weights_, blend_, lag_, own_variance_, stacker_, noise_, leverage_,
-            recent_variance_);
-  }
+  void serialize(Archive& archive) override { archive(factor_, trust_, noise_, leverage_); }
 
  private:
-  int best_lane() const {
-    return static_cast<int>(std::ranges::max_element(weights_.values) - weights_.values.begin());
-  }
-
   void revive(int from, int lane) {
     factor_.copy_lane(from, lane);
-    own_variance_[lane] = own_variance_[from];
-    lag_[lane] = 0;
+    trust_.inherit(from, lane);
   }
 
-  void weigh(const Expectation<bank_lanes>& expected, double y, double inflation) {
-    const double mixture = expected.mean.dot(weights_);
-    const double recent = recent_variance_;
-    Values distance;
-    Values misfit;  // the squared error in the lane's own terms
-    Values posterior;
+  void revive_laggards() {
+    trust_.lag[steady_lane] = 0;
     for (int lane = 0; lane < bank_lanes; ++lane) {
-      const double error = y - expected.mean[lane];
-      const double noise = recent + own_noise_share * (own_variance_[lane] - recent);
-      const double widening =
-          inflation + own_inflation_share * (expected.inflation[lane] - inflation);
-      distance[lane] = expected.mean[lane] - mixture;
-      misfit[lane] = error * error / expected.inflation[lane];
-      posterior[lane] = weights_[lane] * student_likelihood(error * error, noise * widening);
-    }
-    const double total = posterior.dot(Values::all(1));
-    if (total > 0 && total < HUGE_VAL) {
-      const int best = best_lane();
-      const double scale = (1 - bank_lanes * share) / total;
-      for (int lane = 0; lane < bank_lanes; ++lane)
-        weights_[lane] = posterior[lane] * scale + share;
-      stacker_.observe(distance, y - mixture, recent);
-      blend_ = stacker_.corrected(weights_);
-      revive_laggards(misfit, best);
-    }
-
-    const double squared = (y - mixture) * (y - mixture);
-    const double step = 1 / std::min(noise_.dof + 1, recent_memory);
-    const double most = widest_error * (recent + squared);
-    for (int lane = 0; lane < bank_lanes; ++lane) {
-      own_variance_[lane] += (std::min(misfit[lane], most) - own_variance_[lane]) * step;
-    }
-    recent_variance_ += (squared / inflation - recent) * step;
-  }
-
-  void revive_laggards(const Values& misfit, int best) {
-    const double per_variance = 1 / recent_variance_;
-    const double reference = misfit[best];
-    for (int lane = 0; lane < bank_lanes; ++lane) {
-      const double behind = std::min((misfit[lane] - reference) * per_variance, largest_lag);
-      lag_[lane] = std::max(lag_[lane] + behind - excused_lag, 0.0);
-    }
-    lag_[steady_lane] = 0;
-    for (int lane = 0; lane < bank_lanes; ++lane) {
-      if (lag_[lane] > lag_to_revive) [[unlikely]]
-        revive(best, lane);
+      if (trust_.lag[lane] > LaneWeights::lag_to_revive) revive(trust_.best(), lane);
     }
   }
 
@@ -247,32 +176,27 @@ class Bank final : public Estimator {
     std::vector<double> covariance(n * n);
     std::vector<double> mean(n);
     std::vector<double> own(n);
-    factor_.coefficients(weights_, mean);
+    factor_.coefficients(trust_.weights, mean);
     for (int lane = 0; lane < bank_lanes; ++lane) {
-      if (weights_[lane] < negligible) continue;
+      if (trust_.weights[lane] < negligible) continue;
       Values only{};
       only[lane] = 1;
       factor_.coefficients(only, own);
       const std::vector<double> c = factor_.covariance(lane);
       for (int k = 0; k < n * n; ++k) {
         const double apart = (own[k / n] - mean[k / n]) * (own[k % n] - mean[k % n]);
-        covariance[k] += weights_[lane] * (noise_.variance() * c[k] + apart);
+        covariance[k] += trust_.weights[lane] * (noise_.variance() * c[k] + apart);
       }
     }
     return covariance;
   }
 
-  Values weights_{};
-  Values blend_{};  ///< the weights as the stacker corrects them
-  Values lag_{};
-  Values own_variance_{};
-  Stacker stacker_;
+  LaneWeights trust_;
   Factor<bank_lanes> factor_;
   NoiseLevel noise_;
   const LaneTable& lanes_;
   int rows_between_extras_;  ///< a power of two
   Leverage leverage_;
-  double recent_variance_ = 0;
   int first_input_ = 0;
   int first_noise_ = 0;
 };

@@ -39,7 +39,7 @@ double square(double value) { return value * value; }
 
 template <int N>
 Factor<N>::Factor(int capacity)
-    : cells_(cell::pivot(capacity, capacity), Lanes<N>::all(0)), columns_(capacity + 1) {
+    : cells_(cell::pivot<N>(capacity, capacity), Lanes<N>::all(0)), columns_(capacity + 1) {
   cells_[cell::growth] = Lanes<N>::all(1);
 }
 
@@ -61,12 +61,22 @@ void Factor<N>::set_time_update(int lane, double lambda, double offset_drift) {
 
 template <int N>
 Lanes<N>* Factor<N>::pivot(int i) {
-  return &cells_[cell::pivot(i, size_)];
+  return &cells_[cell::pivot<N>(i, size_)];
 }
 
 template <int N>
 const Lanes<N>* Factor<N>::pivot(int i) const {
-  return &cells_[cell::pivot(i, size_)];
+  return &cells_[cell::pivot<N>(i, size_)];
+}
+
+template <int N>
+Lanes<N>* Factor<N>::entries(int i) {
+  return &cells_[cell::entry<N>(i, 0, size_)];
+}
+
+template <int N>
+const Lanes<N>* Factor<N>::entries(int i) const {
+  return &cells_[cell::entry<N>(i, 0, size_)];
 }
 
 template <int N>
@@ -150,10 +160,10 @@ void Factor<N>::set_ceilings(double noise_variance) {
 template <int N>
 void Factor<N>::flush_tiny() {
   for (int i = 0; i < size_; ++i) {
-    for (int j = i + 1; j <= size_; ++j) {
-      for (double& entry : pivot(i)[cell::entry(i, j)].values) {
-        if (std::abs(entry) < tiny) entry = 0;
-      }
+    Lanes<N>* first = entries(i) + i + 1;
+    std::fill(pivot(i) + cell::heading, first, Lanes<N>{});
+    for (Lanes<N>& lanes : std::span(first, size_ - i)) {
+      for (double& entry : lanes.values) entry = std::abs(entry) < tiny ? 0 : entry;
     }
   }
 }
@@ -182,8 +192,9 @@ void Factor<N>::invert(int lane, std::span<double> matrix) const {
     double* row = &matrix[i * n];
     std::fill_n(row, n, 0.0);
     row[i] = 1;
+    const Lanes<N>* upper = entries(i);
     for (int k = i + 1; k < n; ++k) {
-      const double entry = pivot(i)[cell::entry(i, k)][lane];
+      const double entry = upper[k][lane];
       for (int j = k; j < n; ++j) row[j] -= entry * matrix[k * n + j];
     }
   }
@@ -290,8 +301,9 @@ void Factor<N>::add_rank_one(int lane, std::span<const double> g, double weight,
     Lanes<N>* cells = pivot(i);
     double& variance = cells[cell::variance][lane];
     if (variance == 0) continue;
+    Lanes<N>* upper = entries(i);
     double w = g[i];
-    for (int j = i + 1; j < n; ++j) w += cells[cell::entry(i, j)][lane] * g[j];
+    for (int j = i + 1; j < n; ++j) w += upper[j][lane] * g[j];
     const double room = std::max(cells[cell::ceiling][lane] - variance, 0.0);
     if (guarded && weight * w * w > room) w = std::copysign(std::sqrt(room / weight), w);
 
@@ -301,7 +313,7 @@ void Factor<N>::add_rank_one(int lane, std::span<const double> g, double weight,
     variance = widened;
     below[i] = beta;
     for (int j = i + 1; j <= n; ++j) {
-      double& entry = cells[cell::entry(i, j)][lane];
+      double& entry = upper[j][lane];
       entry -= w * below[j];
       below[j] += beta * entry;
     }
@@ -313,8 +325,7 @@ void Factor<N>::copy_lane(int from, int to) {
   for (int i = 0; i < size_; ++i) {
     Lanes<N>* cells = pivot(i);
     cells[cell::variance][to] = cells[cell::variance][from];
-    for (int j = i + 1; j <= size_; ++j)
-      cells[cell::entry(i, j)][to] = cells[cell::entry(i, j)][from];
+    for (int j = i + 1; j <= size_; ++j) entries(i)[j][to] = entries(i)[j][from];
   }
 }
 
@@ -323,7 +334,10 @@ void Factor<N>::serialize(Archive& archive) {
   archive(rows_);
   archive.require(rows_ >= 0 && rows_ < std::numeric_limits<std::int64_t>::max() / 2);
   archive.fixed(std::span(columns_).first(size_ + 1));
-  archive.fixed(std::span(pivot(0), cell::pivot(size_, size_) - cell::first_pivot));
+  for (int i = 0; i < size_; ++i) {
+    archive.fixed(std::span(pivot(i), cell::heading));
+    archive.fixed(std::span(entries(i) + i + 1, size_ - i));
+  }
 }
 
 template class Factor<1>;

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-// These targets add compile time and no speed; SVE's vectors cannot stand in arrays.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include "highway_targets.hpp"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernel.cpp"
 #include <hwy/foreach_target.h>  // must come first
@@ -21,18 +19,22 @@ namespace hn = hwy::HWY_NAMESPACE;
 // stays in registers. Mul and Add are never fused, so every target gives the same bits.
 template <int N, int Size>
 struct Loops {
-  using Tag = hn::CappedTag<double, N>;
+  using Tag = hn::CappedTag<double, N == 1 ? cell::run<N> : N>;
   using Vector = hn::Vec<Tag>;
   static constexpr int width = hn::MaxLanes(Tag{});
-  static constexpr int room = (Size > 0 ? Size : max_coefficients) + 1;
+  static constexpr int lanes_at_once = N == 1 ? 1 : width;
+  static constexpr int columns_at_once = N == 1 ? width : 1;
 
-  static HWY_INLINE Vector get(const Lanes<N>& cell, int lane) {
-    return hn::Load(Tag{}, &cell.values[lane]);
+  /// A row's columns 0 to n in vectors, counted from the right: vector 0 ends with column n.
+  using Row = Vector[(Size > 0 ? Size : max_coefficients) / columns_at_once + 1];
+
+  /// How many vectors hold the last `columns` of a row.
+  static constexpr int vectors(int columns) {
+    return (columns + columns_at_once - 1) / columns_at_once;
   }
-  static HWY_INLINE void put(Vector value, Lanes<N>& cell, int lane) {
-    hn::Store(value, Tag{}, &cell.values[lane]);
-  }
-  static HWY_INLINE Vector all(double value) { return hn::Set(Tag{}, value); }
+
+  /// Where vector k starts, from the end of its row.
+  static constexpr int start(int k) { return -(k + 1) * columns_at_once; }
 
   template <class Body>
   static HWY_INLINE void loop(int first, int last, Body body) {
@@ -44,29 +46,66 @@ struct Loops {
     }
   }
 
+  static HWY_INLINE Vector all(double value) { return hn::Set(Tag{}, value); }
+
+  static HWY_INLINE Vector get(const Lanes<N>& cell, int lane) {
+    if constexpr (N == 1) return all(cell[0]);
+    return hn::Load(Tag{}, &cell.values[lane]);
+  }
+
+  static HWY_INLINE void put(Vector value, Lanes<N>& cell, int lane) {
+    if constexpr (N == 1) {
+      cell[0] = hn::GetLane(value);
+    } else {
+      hn::Store(value, Tag{}, &cell.values[lane]);
+    }
+  }
+
+  static HWY_INLINE Vector column(const Row& row, int j, int n) {
+    const Vector vector = row[(n - j) / columns_at_once];
+    if constexpr (columns_at_once == 1) return vector;
+    return all(hn::ExtractLane(vector, columns_at_once - 1 - (n - j) % columns_at_once));
+  }
+
+  /// Through registers: a vector load of values that were just stored one by one would stall.
+  template <class Value>
+  static HWY_INLINE void fill(Row& row, int n, Value value) {
+    loop(0, vectors(n + 1), [&](int k) {
+      const int last = n - k * columns_at_once;
+      Vector vector = all(value(last));
+#pragma GCC unroll 4
+      for (int back = 1; back < columns_at_once; ++back) {
+        if (back > last) break;
+        const auto before = hn::FirstN(Tag{}, columns_at_once - back);
+        vector = hn::IfThenElse(before, all(value(last - back)), vector);
+      }
+      row[k] = vector;
+    });
+  }
+
   /// What is left of a column once the earlier ones are taken out, unless that is mere rounding.
-  static HWY_INLINE Vector news(Vector rest, const Column& column) {
-    return hn::IfThenElseZero(hn::Abs(rest) > all(column.rounding), rest);
+  static HWY_INLINE Vector news(Vector rest, const Column& of) {
+    return hn::IfThenElseZero(hn::Abs(rest) > all(of.rounding), rest);
   }
 
   static HWY_FLATTEN void predict(const Lanes<N>* cells, const Column* columns, int size,
                                   const double* x, Expectation<N>& expected) {
     const int n = Size > 0 ? Size : size;
-    for (int lane = 0; lane < N; lane += width) {
-      Vector row[room];
-      loop(0, n, [&](int j) { row[j] = all(x[j] - columns[j].origin); });
-      Vector mean = all(0);
+    for (int lane = 0; lane < N; lane += lanes_at_once) {
+      Row row;
+      fill(row, n, [&](int j) { return j < n ? x[j] - columns[j].origin : 0; });
       Vector inflation = all(1);
       loop(0, n, [&](int i) {
-        const Lanes<N>* pivot = cells + cell::pivot(i, n);
-        const Vector rest = row[i];
+        const Lanes<N>* pivot = cells + cell::pivot<N>(i, n);
+        const Lanes<N>* end = cells + cell::pivot<N>(i + 1, n);
+        const Vector rest = column(row, i, n);
         const Vector fresh = news(rest, columns[i]);
         inflation = inflation + fresh * get(pivot[cell::variance], lane) * fresh;
-        loop(i + 1, n,
-             [&](int j) { row[j] = row[j] - rest * get(pivot[cell::entry(i, j)], lane); });
-        mean = mean + rest * get(pivot[cell::entry(i, n)], lane);
+        loop(0, vectors(n - i), [&](int k) {
+          row[k] = row[k] - rest * hn::LoadU(Tag{}, &end[start(k)].values[lane]);
+        });
       });
-      put(mean + all(columns[n].origin), expected.mean, lane);
+      put(all(columns[n].origin) - column(row, n, n), expected.mean, lane);
       put(inflation, expected.inflation, lane);
     }
   }
@@ -74,21 +113,20 @@ struct Loops {
   static HWY_FLATTEN bool learn(Lanes<N>* HWY_RESTRICT cells, const Column* HWY_RESTRICT columns,
                                 int size, const double* x, double y, Expectation<N>& expected) {
     const int n = Size > 0 ? Size : size;
-    double centred[room];
-    loop(0, n, [&](int j) { centred[j] = x[j] - columns[j].origin; });
-    centred[n] = y - columns[n].origin;
+    const auto centred = [&](int j) { return (j < n ? x[j] : y) - columns[j].origin; };
     bool beyond = false;
-    loop(0, n + 1, [&](int j) { beyond |= std::abs(centred[j]) > columns[j].range; });
+    loop(0, n + 1, [&](int j) { beyond = beyond || std::abs(centred(j)) > columns[j].range; });
     if (beyond) return false;
 
-    for (int lane = 0; lane < N; lane += width) {
-      Vector row[room];
-      loop(0, n + 1, [&](int j) { row[j] = all(centred[j]); });
+    for (int lane = 0; lane < N; lane += lanes_at_once) {
+      Row row;
+      fill(row, n, centred);
       const Vector growth = get(cells[cell::growth], lane);
       Vector inflation = all(1);
       loop(0, n, [&](int i) {
-        Lanes<N>* pivot = cells + cell::pivot(i, n);
-        const Vector rest = row[i];
+        Lanes<N>* pivot = cells + cell::pivot<N>(i, n);
+        Lanes<N>* end = cells + cell::pivot<N>(i + 1, n);
+        const Vector rest = column(row, i, n);
         const Vector fresh = news(rest, columns[i]);
         const Vector variance = get(pivot[cell::variance], lane);
         // a' = a + v x^2      keep = a / a'      gain = v x / a'      v' = v keep
@@ -98,34 +136,32 @@ struct Loops {
         const Vector keep = before * inverse;
         const Vector gain = fresh * variance * inverse;
         const Vector narrowed = variance * keep;
-        const Vector forgotten = hn::Min(narrowed * growth, get(pivot[cell::ceiling], lane));
-        put(hn::Max(narrowed, forgotten), pivot[cell::variance], lane);
+        Vector widened =
+            hn::Max(narrowed, hn::Min(narrowed * growth, get(pivot[cell::ceiling], lane)));
+        // The offset is pivot 0, given all the others, so its drift touches nothing else.
+        if (i == 0) widened = widened + get(cells[cell::offset_drift], lane);
+        put(widened, pivot[cell::variance], lane);
         // The three-multiplication form: the shorter one cancels badly from a flat start.
-        loop(i + 1, n + 1, [&](int j) {
-          const Vector entry = get(pivot[cell::entry(i, j)], lane);
-          put(keep * entry + gain * row[j], pivot[cell::entry(i, j)], lane);
-          row[j] = row[j] - rest * entry;
+        loop(0, vectors(n - i), [&](int k) {
+          double* entries = &end[start(k)].values[lane];
+          const Vector entry = hn::LoadU(Tag{}, entries);
+          hn::StoreU(keep * entry + gain * row[k], Tag{}, entries);
+          row[k] = row[k] - rest * entry;
         });
       });
-      // The offset is pivot 0, given all the others, so its drift touches nothing else.
-      Lanes<N>& first = cells[cell::first_pivot + cell::variance];
-      put(get(first, lane) + get(cells[cell::offset_drift], lane), first, lane);
-      put(all(y) - row[n], expected.mean, lane);
+      put(all(y) - column(row, n, n), expected.mean, lane);
       put(inflation, expected.inflation, lane);
     }
     return true;
   }
 
-  static HWY_FLATTEN void solve(const Lanes<N>* HWY_RESTRICT cells, int size,
+  static HWY_FLATTEN void solve(const Lanes<N>* HWY_RESTRICT cells, int n,
                                 Lanes<N>* HWY_RESTRICT theta) {
-    const int n = Size > 0 ? Size : size;
-    for (int lane = 0; lane < N; lane += width) {
+    for (int lane = 0; lane < N; lane += lanes_at_once) {
       for (int i = n - 1; i >= 0; --i) {
-        const Lanes<N>* pivot = cells + cell::pivot(i, n);
-        Vector sum = get(pivot[cell::entry(i, n)], lane);
-        for (int j = n - 1; j > i; --j) {
-          sum = sum - get(pivot[cell::entry(i, j)], lane) * get(theta[j], lane);
-        }
+        const Lanes<N>* z = cells + cell::entry<N>(i, n, n);
+        Vector sum = get(*z, lane);
+        for (int j = n - 1; j > i; --j) sum = sum - get(z[j - n], lane) * get(theta[j], lane);
         put(sum, theta[i], lane);
       }
     }

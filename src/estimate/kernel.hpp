@@ -2,7 +2,10 @@
 //
 // A factor of n coefficients is one array of cells: the time update, then for each pivot i
 //
-//   variance, ceiling, tightest variance so far, U[i][i+1] ... U[i][n-1], z[i]
+//   variance, ceiling, tightest variance so far, padding, U[i][i+1] ... U[i][n-1], z[i]
+//
+// A bank's vectors run across its lanes. A single filter's run along these rows instead, which are
+// padded on the left to whole vectors. What the kernels leave in the padding means nothing.
 #pragma once
 
 #include "adaptd/estimate/factor.hpp"
@@ -19,11 +22,30 @@ inline constexpr int first_pivot = 2;
 inline constexpr int variance = 0;
 inline constexpr int ceiling = 1;
 inline constexpr int tightest = 2;
-/// U[i][j], or z[i] for j = n.
-constexpr int entry(int i, int j) { return 2 + j - i; }
+inline constexpr int heading = 3;
+
+/// The most columns that one vector holds.
+template <int N>
+inline constexpr int run = N == 1 ? 4 : 1;
+
+/// The cells that rows of 1 to `length` entries take, each padded to whole runs.
+template <int N>
+constexpr int triangle(int length) {
+  const int whole = length / run<N>;
+  return run<N> * (run<N> * whole * (whole + 1) / 2 + length % run<N> * (whole + 1));
+}
 
 /// Where pivot i starts; for i = n, the number of cells.
-constexpr int pivot(int i, int n) { return first_pivot + i * (n + 3) - i * (i - 1) / 2; }
+template <int N>
+constexpr int pivot(int i, int n) {
+  return first_pivot + heading * i + triangle<N>(n) - triangle<N>(n - i);
+}
+
+/// Where U[i][j] stands, or z[i] for j = n.
+template <int N>
+constexpr int entry(int i, int j, int n) {
+  return pivot<N>(i + 1, n) - 1 - (n - j);
+}
 
 }  // namespace cell
 

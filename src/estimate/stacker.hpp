@@ -10,35 +10,35 @@
 
 namespace adaptd {
 
-class Stacker {
- public:
+struct Stacker {
   using Values = Lanes<bank_lanes>;
 
-  /// `distance` is each lane's prediction less the mixture's, and `error` is the mixture's.
-  void observe(const Values& distance, double error, double noise_variance);
-
-  /// The weights, which still add up to one, with the correction.
-  Values corrected(const Values& weights) const {
-    Values blend;
-    for (int lane = 0; lane < bank_lanes; ++lane)
-      blend[lane] = weights[lane] * kept_ + correction_[lane];
-    return blend;
+  /// A row whose lanes lie wide apart must not decide alone.
+  static double row_weight(double squared_distance, double noise_variance) {
+    return noise_variance / (noise_variance + 0.008 * squared_distance);
   }
 
-  void serialize(Archive& archive) {
-    archive(gram_, cross_, correction_, kept_, squares_, count_, unsolved_);
+  /// After the row has been added to `gram` and `cross`.
+  void count_row(double weight, double error) {
+    squares += weight * error * error;
+    count += weight;
+    if (++unsolved >= rows_between_solves) solve();
   }
 
- private:
   void solve();
+  void serialize(Archive& archive) {
+    archive(gram, cross, correction, kept, squares, count, unsolved);
+  }
 
-  std::array<Values, bank_lanes> gram_{};
-  Values cross_{};
-  Values correction_{};
-  double kept_ = 1;  ///< 1 - sum(correction)
-  double squares_ = 0;
-  double count_ = 0;
-  unsigned unsolved_ = 0;
+  static constexpr unsigned rows_between_solves = 32;
+
+  std::array<Values, bank_lanes> gram{};  ///< of the distances
+  Values cross{};                         ///< of the distances with the error
+  Values correction{};
+  double kept = 1;  ///< the share of the weights that stays: 1 - sum(correction)
+  double squares = 0;
+  double count = 0;
+  unsigned unsolved = 0;
 };
 
 }  // namespace adaptd

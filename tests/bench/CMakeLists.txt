@@ -12,3 +12,6 @@ foreach(source ${sources})
     adaptd::wire benchmark::benchmark Eigen3::Eigen hwy::hwy ${CSV_LIBRARY})
   add_dependencies(benchmarks bench_${name})
 endforeach()
+
+find_package(dlib REQUIRED)
+target_link_libraries(bench_estimators PRIVATE dlib::dlib)

@@ -97,6 +97,9 @@ class Factor {
  private:
   Lanes<N>* pivot(int i);
   const Lanes<N>* pivot(int i) const;
+  /// Row i of U, followed by z[i]; only for columns past i.
+  Lanes<N>* entries(int i);
+  const Lanes<N>* entries(int i) const;
   bool explored(int i, int lane) const;
   void invert(int lane, std::span<double> matrix) const;
   void raise(int i, int lane, double variance);

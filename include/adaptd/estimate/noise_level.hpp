@@ -16,13 +16,6 @@ inline double student_quantile(double dof) {
   return 1.959964 + s * (2.372272 + s * (2.822499 + s * (2.555851 + s * 1.589534)));
 }
 
-/// The density of an error under Student's t with 5 degrees of freedom, up to a constant. Its
-/// tails keep one wild error from deciding everything, and its power is whole, so it is cheap.
-inline double student_likelihood(double squared_error, double variance) {
-  const double near = variance / (variance + squared_error * 0.2);
-  return near * near * near / std::sqrt(variance);
-}
-
 struct NoiseLevel {
   double sum = 0;  ///< D: of the squared errors, each over its inflation
   double dof = 0;  ///< nu
