@@ -56,10 +56,14 @@ Channel::State::State(std::shared_ptr<const ChannelSpec> validated)
 
 void Channel::State::step(const Sample& raw) {
   std::array<double, max_inputs> inputs;
+  arrival = raw.arrival;
+  if (!timeline && is_plain(raw)) [[likely]]
+    return place(raw);
   Sample sample = screened(raw, inputs);
-  arrival = sample.arrival;
-  if (timeline && !divert_late_output(sample)) return;
+  if (!timeline || divert_late_output(sample)) place(sample);
+}
 
+void Channel::State::place(const Sample& sample) {
   if (joiner) {
     const auto take_whole = [this](const Sample& whole, const Placement& at) { take(whole, at); };
     if (const auto status = joiner->add(sample, *held, take_whole)) pass_over(*status, false);
@@ -73,12 +77,21 @@ void Channel::State::step(const Sample& raw) {
   if (placement.kind == Placement::Kind::late) return pass_over(Status::late, false);
   if (!held) return take(sample, placement);
 
+  std::array<double, max_inputs> inputs;
   const Nanoseconds time = time_of(sample);
   held->update(sample, true);
   Sample whole = held->read(time, time, inputs);
   if (timeline) whole.output = sample.output;
   whole.seq = sample.seq;
   take(whole, placement);
+}
+
+/// Whether `screened` would change nothing.
+bool Channel::State::is_plain(const Sample& sample) const {
+  const auto huge = [](double value) { return std::abs(value) > largest_value; };
+  return spec->ranges.empty() && sample.inputs.size() == spec->signals.inputs.size() &&
+         !huge(sample.output) && !huge(sample.setpoint) &&
+         std::ranges::none_of(sample.inputs, huge);
 }
 
 /// The sample with each value that is out of range marked as bad.
@@ -286,10 +299,9 @@ const Result& Channel::step(const Sample& sample) noexcept {
 
 void Channel::note_refused() noexcept { state_->sequencer.note_refused(); }
 
-void Channel::prefetch() const noexcept {
-  constexpr std::size_t cache_line = 64;
-  const auto* bytes = reinterpret_cast<const char*>(state_.get());
-  for (std::size_t at = 0; at < sizeof(State); at += cache_line) __builtin_prefetch(bytes + at, 1);
+void Channel::prefetch(int stage) const noexcept {
+  if (stage == 0) return prefetch_block(state_.get(), sizeof(State));
+  state_->learner.prefetch(stage - 1);
 }
 
 const Result& Channel::last() const noexcept { return state_->result; }

@@ -32,6 +32,8 @@ struct Channel::State {
   explicit State(std::shared_ptr<const ChannelSpec> validated);
 
   void step(const Sample& sample);
+  void place(const Sample& sample);
+  bool is_plain(const Sample& sample) const;
   Sample screened(const Sample& sample, std::span<double> inputs) const;
   bool divert_late_output(Sample& sample);
   void learn_late(Nanoseconds time, double y);

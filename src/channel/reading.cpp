@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "adaptd/estimate/forecast.hpp"
 #include "channel_state.hpp"
@@ -44,6 +45,28 @@ std::vector<bool> determined_coefficients(const ArxModel& model, std::span<const
   return determined;
 }
 
+std::vector<Gain> learnt_gains(const Learner& learner, Snapshot& now) {
+  ArxModel model = now.model;
+  std::vector<double> covariance = now.belief.covariance;
+  if (learner.model().replacing()) {
+    // The retiring model has no covariance, and the gains must not come and go with it.
+    const LiveModel coming = learner.coming_model();
+    model = fitted_model(coming);
+    now.belief = coming.describe(Detail::brief);
+    covariance = std::exchange(now.belief.covariance, {});
+  }
+  // Once an input has rested for longer than the memory, its gain wanders with the other terms.
+  constexpr double memories = 2;
+  std::vector<Gain> gains(model.structure.inputs.size());
+  for (int input = 0; input < static_cast<int>(gains.size()) && !model.coefficients.empty();
+       ++input) {
+    gains[input] = steady_state_gain(model, covariance, input);
+    const bool stale = static_cast<double>(learner.resting(input)) > memories * now.belief.memory;
+    gains[input].determined &= !learner.warming() && !stale;
+  }
+  return gains;
+}
+
 }  // namespace
 
 Snapshot Channel::snapshot(Detail detail) const {
@@ -73,11 +96,7 @@ Snapshot Channel::snapshot(Detail detail) const {
     now.coarse = std::move(coarse->model);
     now.process_steps = CoarseFit::decimate;
   } else {
-    for (int input = 0; input < inputs; ++input) {
-      Gain gain = n > 0 ? steady_state_gain(now.model, now.belief.covariance, input) : Gain{};
-      gain.determined &= !state.learner.warming();
-      now.gains.push_back(gain);
-    }
+    now.gains = learnt_gains(state.learner, now);
   }
   now.baseline = state.baseline;
   now.baseline.resize(inputs, absent);

@@ -46,6 +46,10 @@ Placement Sequencer::place(const Sample& sample, bool after_downtime) {
   const bool timed = sample.time && period_ > 0;
   if (!sample.seq && !timed) return unnumbered(after_downtime);
   refused_ = false;
+  if (sample.seq && seq_ && difference(*sample.seq, *seq_) == 1) [[likely]] {
+    advance(sample, 1);
+    return {};
+  }
 
   const auto steps = sample.seq ? steps_by_counter(*sample.seq) : steps_by_clock(*sample.time);
   if (!steps) {
@@ -71,7 +75,6 @@ Placement Sequencer::unnumbered(bool after_downtime) {
 std::optional<std::int64_t> Sequencer::steps_by_counter(std::int64_t seq) {
   if (!seq_) return std::nullopt;
   const std::int64_t steps = difference(seq, *seq_);
-  if (steps == 1) return steps;
   if (counter_bits_ != 0 && !(fits(seq, counter_bits_) && fits(*seq_, counter_bits_))) {
     counter_bits_ = 0;
   }

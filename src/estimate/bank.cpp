@@ -3,6 +3,7 @@
 // change too small to be a surprise.
 #include "bank.hpp"
 
+#include "adaptd/base/prefetch.hpp"
 #include "adaptd/estimate/factor.hpp"
 #include "adaptd/estimate/noise_level.hpp"
 #include "lane_weights.hpp"
@@ -72,7 +73,7 @@ class Bank final : public Estimator {
   }
 
   Lesson learn(Regressor x, double y) override {
-    const Expectation<bank_lanes> expected = factor_.learn(x, y, noise_.variance());
+    const Expectation<bank_lanes> expected = factor_.learn(x, y, noise_);
     const auto [predicted, inflation, lagging] = trust_.observe(expected, y);
     if (lagging) revive_laggards();
     if ((factor_.rows() & (rows_between_extras_ - 1)) == 0) apply_extras();
@@ -100,6 +101,11 @@ class Bank final : public Estimator {
       if (jump == Jump::all) factor_.jump_each(lane, first, factor_.size(), half_range * variance);
     }
     trust_.level();
+  }
+
+  void prefetch() const override {
+    prefetch_block(this, sizeof *this);
+    factor_.prefetch();
   }
 
   double noise() const override { return std::sqrt(noise_.variance()); }

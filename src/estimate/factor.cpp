@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "adaptd/base/prefetch.hpp"
 #include "kernel.hpp"
 
 namespace adaptd {
@@ -19,7 +20,6 @@ constexpr double noise_free_ceiling = 1e14;
 // output's range, which frees it after a loud start.
 constexpr double ceiling_over_tightest = 16;
 constexpr double ceiling_share_of_output = 0.01;
-constexpr int rows_between_ceilings = 16;
 constexpr double unconfirmed_jump_decay = 0.7;
 
 // Collinear columns leave news of this size, relative to their range and to their level.
@@ -99,23 +99,24 @@ Expectation<N> Factor<N>::predict(Regressor x) const {
 }
 
 template <int N>
-Expectation<N> Factor<N>::learn(Regressor x, double y, double noise_variance) {
-  if (rows_ == 0 && offset_) [[unlikely]] {
-    for (int i = 1; i < size_; ++i) columns_[i].origin = x[i];
-    columns_[size_].origin = y;
-  }
-  Expectation<N> expected;
-  while (!kernel_->learn(cells_.data(), columns_.data(), size_, x.data(), y, expected)) {
-    widen_ranges(x, y);
-  }
-  ++rows_;
-  if (rows_ % rows_between_ceilings == 0) set_ceilings(noise_variance);
+void Factor<N>::prefetch() const {
+  prefetch_block(cells_.data(), cell::pivot<N>(size_, size_) * sizeof(Lanes<N>));
+  prefetch_block(columns_.data(), (size_ + 1) * sizeof(Column));
+}
+
+template <int N>
+void Factor<N>::upkeep(double noise_variance) {
+  set_ceilings(noise_variance);
   if (rows_ % rows_between_flushes == 0) flush_tiny();
-  return expected;
 }
 
 template <int N>
 void Factor<N>::widen_ranges(Regressor x, double y) {
+  // With an offset the first row always comes here, for its x[0] = 1.
+  if (rows_ == 0 && offset_) {
+    for (int i = 1; i < size_; ++i) columns_[i].origin = x[i];
+    columns_[size_].origin = y;
+  }
   for (int i = 0; i <= size_; ++i) {
     Column& column = columns_[i];
     const double reach = std::abs((i < size_ ? x[i] : y) - column.origin);

@@ -12,6 +12,7 @@ class GaussianFilter : public Estimator {
  public:
   void restart(const Structure& structure) override;
   Prediction predict(Regressor x) const final;
+  void prefetch() const final { factor_.prefetch(); }
   void loosen(Regressor x, double y) final;
   double noise() const final { return std::sqrt(noise_.variance()); }
   void coefficients(std::span<double> theta) const final;
@@ -26,7 +27,7 @@ class GaussianFilter : public Estimator {
 
   /// The data update, followed by the factor's own time update.
   Lesson absorb(Regressor x, double y) {
-    const auto [mean, inflation] = factor_.learn(x, y, noise_.variance());
+    const auto [mean, inflation] = factor_.learn(x, y, noise_);
     noise_.observe(y - mean[0], inflation[0]);
     leverage_.observe(inflation[0]);
     return {.predicted = mean[0]};

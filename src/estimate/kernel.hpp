@@ -50,17 +50,6 @@ constexpr int entry(int i, int j, int n) {
 }  // namespace cell
 
 template <int N>
-struct Kernel {
-  void (*predict)(const Lanes<N>* cells, const Column* columns, int n, const double* x,
-                  Expectation<N>& expected);
-  /// Returns false, and does nothing, if the row lies beyond a column's range.
-  bool (*learn)(Lanes<N>* cells, const Column* columns, int n, const double* x, double y,
-                Expectation<N>& expected);
-  /// Solves U theta = z.
-  void (*solve)(const Lanes<N>* cells, int n, Lanes<N>* theta);
-};
-
-template <int N>
 const Kernel<N>& kernel_for(int n);
 
 }  // namespace adaptd

@@ -8,17 +8,16 @@
 namespace adaptd {
 namespace {
 
-constexpr double stride_decay = 0.9995;
 constexpr int longest_counted_run = 1 << 30;
 
 }  // namespace
 
 Lags::Lags(int inputs, History::Index capacity, int reach)
-    : history_(inputs, capacity), spans_(1 + inputs), unseen_(every_signal()), reach_(reach) {}
+    : history_(inputs, capacity), tracks_(1 + inputs), unseen_(every_signal()), reach_(reach) {}
 
 void Lags::restart() {
   history_.clear();
-  std::ranges::fill(spans_, Span{});
+  std::ranges::fill(tracks_, Track{});
   unseen_ = every_signal();
   stride_ = 0;
   bridged_run_ = 0;
@@ -31,20 +30,12 @@ bool Lags::has_seen_all(const Structure& structure) const {
   return seen(0) || structure.na == 0;
 }
 
-void Lags::record(int signal, History::Index t, double value, bool learnable) {
-  if (!seen(signal)) [[unlikely]] {
-    // Take it to have stood there all along.
-    unseen_ &= ~(History::Signals{1} << signal);
-    for (auto at = t - 1; at >= t - std::max(reach_, 1) && !history_.measured(at, signal); --at) {
-      history_.set(at, signal, value, false);
-    }
+/// A signal's first value is taken to have stood there all along.
+void Lags::fill_back(int signal, History::Index t, double value) {
+  unseen_ &= ~(History::Signals{1} << signal);
+  for (auto at = t - 1; at >= t - std::max(reach_, 1) && !history_.measured(at, signal); --at) {
+    history_.set(at, signal, value, false);
   }
-  history_.set(t, signal, value, learnable);
-  Span& span = spans_[signal];
-  span = {std::min(span.low, value), std::max(span.high, value)};
-  if (signal != 0) return;
-  bridged_run_ = 0;
-  stride_ = std::max(stride_decay * stride_, std::abs(value - history_.value(t - 1, 0)));
 }
 
 void Lags::bend_guesses(History::Index t, double miss) {
@@ -58,7 +49,7 @@ void Lags::bend_guesses(History::Index t, double miss) {
 
 void Lags::guess_output(History::Index t, double guess) {
   bridged_run_ = std::min(bridged_run_, longest_counted_run) + 1;
-  const auto& [low, high] = spans_[0];
+  const auto& [low, high] = span(0);
   if (!known(guess) || !(low <= high)) return;
   // An unstable model left to itself must not run away.
   history_.set(t, 0, std::clamp(guess, low - (high - low), high + (high - low)), false);
@@ -95,11 +86,11 @@ bool Lags::guesses_an_input(History::Index t, const Structure& structure) const 
   return false;
 }
 
-void Span::serialize(Archive& archive) { archive(low, high); }
+void Lags::Track::serialize(Archive& archive) { archive(span.low, span.high, resting, moved_at); }
 
 void Lags::serialize(Archive& archive) {
   archive(history_, unseen_, stride_, bridged_run_);
-  archive.fixed(spans_);
+  archive.fixed(tracks_);
   archive.require(bridged_run_ >= 0);
 }
 

@@ -95,7 +95,7 @@ Interval Learner::calibrated(const Prediction& prediction, History::Index t) con
   return {lags_.seen(0) ? history().value(t - 1, 0) : absent};
 }
 
-Interval Learner::look_ahead() {
+[[gnu::flatten]] Interval Learner::look_ahead() {
   Row row;
   gather(history().end(), row);
   predict(row);
@@ -152,7 +152,8 @@ bool Learner::take_inputs(History::Index t, std::span<const double> inputs, bool
   return true;
 }
 
-Learner::Report Learner::step(double y, std::span<const double> inputs, bool frozen) {
+[[gnu::flatten]] Learner::Report Learner::step(double y, std::span<const double> inputs,
+                                               bool frozen) {
   Report report;
   if (!take_inputs(lags_.open(), inputs, frozen, report)) return report;
 
@@ -226,6 +227,12 @@ void Learner::follow_search(Report& report) {
     model_.replace(*better, watch_->valid_from(), ahead_);
   }
   report.restructured = model_.catch_up(history());
+}
+
+LiveModel Learner::coming_model() const {
+  LiveModel model = model_;
+  while (model.replacing()) model.catch_up(history());
+  return model;
 }
 
 void Learner::serialize(Archive& archive) {

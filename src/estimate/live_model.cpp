@@ -22,10 +22,6 @@ void Residuals::push(double residual) {
 
 void Residuals::clear() { std::ranges::fill(values_, 0.0); }
 
-void Residuals::complete(const Structure& structure, std::span<double> x) const {
-  if (!values_.empty()) std::ranges::copy(values_, x.begin() + structure.first_noise());
-}
-
 void Residuals::serialize(Archive& archive) { archive.fixed(values_); }
 
 LiveModel::LiveModel(const EstimatorSetup& setup, const Structure& structure, bool replaceable)

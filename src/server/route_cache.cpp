@@ -110,7 +110,14 @@ void RouteCache::prefetch(std::span<const std::string_view> group) const noexcep
   for (const Route* route : std::span(routes).first(found)) {
     for (const ChannelHandle& entry : route->channels) {
       prefetch_lines(entry->series().data(), 1);
-      entry->visit([](const Channel& channel) { channel.prefetch(); });
+      entry->visit([](const Channel& channel) { channel.prefetch(0); });
+    }
+  }
+  for (int stage = 1; stage < Channel::prefetch_stages; ++stage) {
+    for (const Route* route : std::span(routes).first(found)) {
+      for (const ChannelHandle& entry : route->channels) {
+        entry->visit([stage](const Channel& channel) { channel.prefetch(stage); });
+      }
     }
   }
 }

@@ -32,8 +32,10 @@ class Channel {
   const Result& step(const Sample& sample) noexcept;
   /// A sample was refused on its way here, so the next is not the last one's neighbour.
   void note_refused() noexcept;
-  /// Starts loading the state into the cache, ahead of a step.
-  void prefetch() const noexcept;
+  /// Starts loading the state into the cache, ahead of a step. Each stage follows the pointers
+  /// that the one before has loaded, so go through many channels at each.
+  void prefetch(int stage) const noexcept;
+  static constexpr int prefetch_stages = 3;
   const Result& last() const noexcept;
   Nanoseconds last_arrival() const noexcept;
   const Counts& counts() const noexcept;

@@ -64,6 +64,9 @@ class Estimator {
   /// Forgets everything and takes rows of `structure` from now on.
   virtual void restart(const Structure& structure) = 0;
 
+  /// Starts loading what the next row will touch into the cache.
+  virtual void prefetch() const {}
+
   virtual Prediction predict(Regressor x) const = 0;
 
   /// The data update, and the time update up to the next row.

@@ -22,9 +22,6 @@
 
 namespace adaptd {
 
-template <int N>
-struct Kernel;
-
 /// What each lane expects of a row's output: its variance is r times `inflation` = 1 + x'Cx.
 template <int N>
 struct Expectation {
@@ -47,6 +44,18 @@ struct Column {
   void serialize(Archive& archive) { archive(origin, range, rounding); }
 };
 
+/// The inner loops, compiled for this CPU and this size.
+template <int N>
+struct Kernel {
+  void (*predict)(const Lanes<N>* cells, const Column* columns, int n, const double* x,
+                  Expectation<N>& expected);
+  /// Returns false, and does nothing, if the row lies beyond a column's range.
+  bool (*learn)(Lanes<N>* cells, const Column* columns, int n, const double* x, double y,
+                Expectation<N>& expected);
+  /// Solves U theta = z.
+  void (*solve)(const Lanes<N>* cells, int n, Lanes<N>* theta);
+};
+
 template <int N>
 class Factor {
  public:
@@ -64,8 +73,17 @@ class Factor {
   const Column& column(int i) const { return columns_[i]; }
 
   Expectation<N> predict(Regressor x) const;
-  /// Returns what was expected before. The ceilings follow `noise_variance`, which may be absent.
-  Expectation<N> learn(Regressor x, double y, double noise_variance);
+  /// Returns what was expected before. The ceilings follow `noise.variance()`, which may be absent.
+  template <class Noise>
+  Expectation<N> learn(Regressor x, double y, const Noise& noise) {
+    Expectation<N> expected;
+    while (!kernel_->learn(cells_.data(), columns_.data(), size_, x.data(), y, expected))
+      [[unlikely]] { widen_ranges(x, y); }
+    if (++rows_ % rows_between_upkeep == 0) [[unlikely]]
+      upkeep(noise.variance());
+    return expected;
+  }
+  void prefetch() const;
 
   /// The weighted mean of the lanes' coefficients, in the signals' own coordinates.
   void coefficients(const Lanes<N>& weights, std::span<double> theta) const;
@@ -95,6 +113,8 @@ class Factor {
   void serialize(Archive& archive);
 
  private:
+  static constexpr int rows_between_upkeep = 16;
+
   Lanes<N>* pivot(int i);
   const Lanes<N>* pivot(int i) const;
   /// Row i of U, followed by z[i]; only for columns past i.
@@ -104,6 +124,7 @@ class Factor {
   void invert(int lane, std::span<double> matrix) const;
   void raise(int i, int lane, double variance);
   void widen_ranges(Regressor x, double y);
+  void upkeep(double noise_variance);
   void set_ceilings(double noise_variance);
   void flush_tiny();
   void add_rank_one(int lane, std::span<const double> g, double weight, bool guarded);

@@ -26,12 +26,36 @@ class History {
   Index end() const { return end_; }
 
   double value(Index t, int signal) const { return values_[(t & mask_) * signals_ + signal]; }
-  Signals bridged(Index t) const { return bridged_[t & mask_]; }
-  bool measured(Index t, int signal) const { return ((bridged(t) >> signal) & 1U) == 0; }
+  bool measured(Index t, int signal) const { return (flags(t, signal) & bit(signal)) == 0; }
+  Signals bridged(Index t) const {
+    Signals all = 0;
+    for (int signal = 0; signal < signals_; signal += 8) all |= Signals{flags(t, signal)} << signal;
+    return all;
+  }
 
   /// Appends a sample that bridges every signal by its last value.
-  void push_held();
-  void set(Index t, int signal, double value, bool is_measured);
+  void push_held() {
+    const double* last = &values_[((end_ - 1) & mask_) * signals_];
+    const Index at = end_++ & mask_;
+    for (int signal = 0; signal < signals_; ++signal) {
+      values_[at * signals_ + signal] = last[signal];
+      if (signal % 8 == 0) bridged_[at * flag_bytes_ + signal / 8] = Flags::all;
+    }
+  }
+
+  void set(Index t, int signal, double value, bool is_measured) {
+    values_[(t & mask_) * signals_ + signal] = value;
+    const unsigned others = flags(t, signal) & ~bit(signal);
+    bridged_[flags_at(t, signal)] = static_cast<Flags>(is_measured ? others : others | bit(signal));
+  }
+
+  /// Starts loading the latest samples into the cache.
+  void prefetch() const {
+    __builtin_prefetch(&values_[((end_ - 1) & mask_) * signals_]);
+    __builtin_prefetch(&values_[(end_ & mask_) * signals_], 1);
+    __builtin_prefetch(&bridged_[flags_at(end_, 0)], 1);
+  }
+
   void clear();
 
   /// Writes the regressor of sample t, all but the noise terms; its lags must still be in the ring.
@@ -41,11 +65,21 @@ class History {
   void serialize(Archive& archive);
 
  private:
+  /// A bit for each of eight signals. Not a char type, whose stores would alias everything.
+  enum class Flags : std::uint8_t { all = 0xff };
+
+  static unsigned bit(int signal) { return 1U << (signal & 7); }
+  Index flags_at(Index t, int signal) const { return (t & mask_) * flag_bytes_ + (signal >> 3); }
+  unsigned flags(Index t, int signal) const {
+    return static_cast<unsigned>(bridged_[flags_at(t, signal)]);
+  }
+
   int signals_;
+  int flag_bytes_;
   Index mask_;
   Index end_ = 0;
   std::vector<double> values_;
-  std::vector<Signals> bridged_;
+  std::vector<Flags> bridged_;
 };
 
 }  // namespace adaptd

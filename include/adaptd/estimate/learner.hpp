@@ -47,10 +47,17 @@ class Learner {
   /// Gives the output of an earlier sample t.
   Report supply_output(History::Index t, double y);
   void restart();
+  void prefetch(int stage) const {
+    if (stage == 0) lags_.prefetch();
+    model_.prefetch(stage);
+  }
 
   const LiveModel& model() const { return model_; }
   const History& history() const { return lags_.history(); }
   const Residuals& residuals() const { return residuals_; }
+  History::Index resting(int input) const { return lags_.resting(input); }
+  /// The model as it will be once a new structure is in force. This takes a while.
+  LiveModel coming_model() const;
   bool warming() const { return model_.rows() < warming_rows_; }
   double calibration() const { return calibration_.factor(); }
   int suggested_decimation() const { return watch_ ? watch_->suggested_decimation() : 1; }

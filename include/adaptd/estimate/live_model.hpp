@@ -4,10 +4,12 @@
 // each sample. Meanwhile the old coefficients go on predicting, so the error does not jump.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
 #include "adaptd/base/boxed.hpp"
+#include "adaptd/base/prefetch.hpp"
 #include "adaptd/estimate/history.hpp"
 #include "adaptd/estimate/owned_estimator.hpp"
 
@@ -23,7 +25,9 @@ class Residuals {
 
   void push(double residual);
   void clear();
-  void complete(const Structure& structure, std::span<double> x) const;
+  void complete(const Structure& structure, std::span<double> x) const {
+    if (!values_.empty()) std::ranges::copy(values_, x.begin() + structure.first_noise());
+  }
   std::span<const double> values() const { return values_; }
   void serialize(Archive& archive);
 
@@ -46,6 +50,13 @@ class LiveModel {
 
   Prediction predict(Regressor x) const {
     return replacing_ ? predict_retired(x) : estimator_->predict(x);
+  }
+  /// Stage 0 loads what this object points to, and stage 1 what that points to.
+  void prefetch(int stage) const {
+    constexpr std::size_t single_filter = 128;  // bytes
+    if (stage > 0) return estimator_->prefetch();
+    prefetch_block(estimator_.operator->(), single_filter);
+    __builtin_prefetch(structure_.inputs.data());
   }
   Verdict learn(Regressor x, double y);
   /// The plant changed at sample t, whose row this is.

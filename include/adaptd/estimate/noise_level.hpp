@@ -9,11 +9,12 @@
 
 namespace adaptd {
 
-/// The 97.5 % quantile of Student's t. Within 0.1 % from 3 degrees of freedom, and 11 % at 1.
-inline double student_quantile(double dof) {
+/// The 97.5 % quantile of Student's t, from 1/dof. Within 0.1 % from 3 degrees of freedom, and 11 %
+/// at 1.
+inline double student_quantile(double inverse_dof) {
   // The Cornish-Fisher series in 1/dof (Abramowitz and Stegun, 26.7.5).
-  const double s = 1 / dof;
-  return 1.959964 + s * (2.372272 + s * (2.822499 + s * (2.555851 + s * 1.589534)));
+  const double s = inverse_dof;
+  return (1.959964 + s * 2.372272) + s * s * (2.822499 + s * 2.555851 + s * s * 1.589534);
 }
 
 struct NoiseLevel {
@@ -42,12 +43,13 @@ struct NoiseLevel {
 
   Prediction predict(double mean, double inflation) const {
     if (!(dof > 0)) return {.mean = mean};
+    const double inverse_dof = 1 / dof;
     // Gaussian noise passes this many half-widths once in millions of samples. The second term
     // stands for the heavy tails of a level that rests on few.
-    const double spreads_to_surprise = 2.7 + 20 / dof;
+    const double spreads_to_surprise = 2.7 + 20 * inverse_dof;
     constexpr double widest_shown = 1e6;  // the inflation of a wholly new direction is arbitrary
-    const double unit = student_quantile(std::max(dof, 1.0));
-    const double spread = unit * std::sqrt(sum / dof * inflation);
+    const double unit = student_quantile(std::min(inverse_dof, 1.0));
+    const double spread = unit * std::sqrt(sum * inverse_dof * inflation);
     const double limit = spreads_to_surprise * spread;
     if (inflation < widest_shown) [[likely]]
       return {mean, spread, limit};

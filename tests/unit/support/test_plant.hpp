@@ -6,6 +6,7 @@
 #include <array>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "adaptd/channel/channel.hpp"
@@ -27,7 +28,8 @@ class TestPlant {
   explicit TestPlant(unsigned seed = 1) : random_(seed) {}
 
   Reading step(double u) {
-    const double clean = 1.2 * last_.y - 0.45 * before_.y + gain * (0.5 * last_.u + 0.25 * before_.u) + load;
+    const double clean =
+        1.2 * last_.y - 0.45 * before_.y + gain * (0.5 * last_.u + 0.25 * before_.u) + load;
     before_ = last_;
     return last_ = {u, noise > 0 ? clean + noise * normal() : clean, clean};
   }

@@ -1,0 +1,142 @@
+#include <doctest/doctest.h>
+
+#include <bit>
+
+#include "adaptd/base/archive.hpp"
+#include "support/test_plant.hpp"
+
+using namespace adaptd;
+using namespace adaptd::test;
+
+namespace {
+
+std::vector<std::byte> saved(const Channel& channel) {
+  std::vector<std::byte> bytes;
+  channel.save(bytes);
+  return bytes;
+}
+
+bool same(const Result& a, const Result& b) {
+  const auto bits = [](const Result& r) {
+    return std::bit_cast<std::array<std::uint64_t, 7>>(
+        std::array{r.pred, r.spread, r.next, r.lo, r.hi, r.noise, r.move});
+  };
+  return a.n == b.n && a.status == b.status && bits(a) == bits(b);
+}
+
+Channel trained(const ChannelSpec& spec, Nanoseconds interval = 0) {
+  Channel channel(spec);
+  TestPlant plant;
+  for (int t = 1; const Reading& reading : plant.record(200)) {
+    Sample sample = reading.sample();
+    sample.arrival = t++ * interval;
+    channel.step(sample);
+  }
+  return channel;
+}
+
+}  // namespace
+
+TEST_CASE("a channel saved and restored at every sample gives the same bits") {
+  std::vector<ChannelSpec> specs;
+  for (const char* name : gaussian_methods) specs.push_back(matching_spec(method(name)));
+  specs.emplace_back(matching_spec(method("partial"))).estimator.hypotheses = {{{"u"}, 0.001}};
+  specs.emplace_back(matching_spec()).model = {};
+  specs.emplace_back(matching_spec()).model.nc = 2;
+  specs.emplace_back(matching_spec()).decimate = 3;
+  for (const ChannelSpec& spec : specs) {
+    INFO(spec.estimator.method, ", automatic ", spec.model.automatic(), ", decimate ",
+         spec.decimate);
+    Channel steady(spec);
+    Channel restored(spec);
+    TestPlant plant;
+    for (int t = 0; t < 700; ++t) {
+      plant.gain = t < 400 ? 1 : 2;
+      Reading reading = plant.step();
+      if (t % 150 == 149) reading.y += 3;
+      if (t % 90 == 89) continue;
+      Sample sample = reading.sample();
+      sample.seq = t;
+      Channel next(spec);
+      REQUIRE(next.load(saved(restored)).empty());
+      restored = std::move(next);
+      REQUIRE(same(restored.step(sample), steady.step(sample)));
+    }
+    CHECK(coefficients(restored) == coefficients(steady));
+  }
+}
+
+TEST_CASE("a changed spec keeps what still applies and says what does not") {
+  const Channel old = trained(matching_spec(method("exponential", 0.99)));
+  Channel retuned(matching_spec(method("exponential", 0.9)));
+  CHECK(retuned.load(saved(old)).empty());
+  CHECK(coefficients(retuned) == coefficients(old));
+
+  ChannelSpec longer = matching_spec(method("exponential"));
+  longer.model.na = 3;
+  Channel restructured(longer);
+  const std::vector<std::string> notes = restructured.load(saved(old));
+  REQUIRE(notes.size() == 1);
+  CHECK(notes[0].find("na 3") != std::string::npos);
+  CHECK(restructured.last().n == 200);
+  CHECK_FALSE(known(coefficients(restructured)[0]));
+}
+
+TEST_CASE("downtime is a gap only if it is over a minute and three usual intervals") {
+  const auto status_after = [](int interval, int downtime) {
+    Channel channel(matching_spec());
+    channel.load(saved(trained(matching_spec(), interval * one_second)));
+    const double u = 0;
+    return channel.step({.inputs = {&u, 1}, .arrival = (200 * interval + downtime) * one_second})
+        .status;
+  };
+  CHECK(status_after(1, 59) != Status::gap);
+  CHECK(status_after(1, 61) == Status::gap);
+  CHECK(status_after(100, 290) != Status::gap);
+  CHECK(status_after(100, 310) == Status::gap);
+}
+
+TEST_CASE("a restart never re-arms control") {
+  const auto spec = [](ControlMode mode) {
+    ChannelSpec controlled = matching_spec();
+    controlled.control = {.input = "u", .min = -5, .max = 5, .max_step = 1, .mode = mode};
+    return controlled;
+  };
+  const auto mode_after = [&](ControlMode before, ControlMode chosen, ControlMode after) {
+    Channel channel(spec(before));
+    channel.set_mode(chosen);
+    Channel restarted(spec(after));
+    restarted.load(saved(channel));
+    return restarted.snapshot().control->mode;
+  };
+  using enum ControlMode;
+  CHECK(mode_after(automatic, advise, automatic) == advise);
+  CHECK(mode_after(advise, advise, automatic) == advise);
+  CHECK(mode_after(advise, automatic, advise) == automatic);
+  CHECK(mode_after(automatic, automatic, advise) == advise);
+}
+
+TEST_CASE("a frozen channel predicts, learns nothing, and stays frozen when restored") {
+  ChannelSpec spec = matching_spec();
+  spec.model = {};
+  Channel old = trained(spec);
+  old.set_frozen(true);
+  Channel channel(spec);
+  channel.load(saved(old));
+  TestPlant other(5);
+  other.gain = 3;
+  for (const Reading& reading : other.record(1000)) {
+    REQUIRE(channel.step(reading.sample()).status == Status::frozen);
+  }
+  CHECK(known(channel.last().pred));
+  CHECK(coefficients(channel) == coefficients(old));
+}
+
+TEST_CASE("state that is cut short is refused, and the channel is unchanged") {
+  Channel channel = trained(matching_spec());
+  const std::vector<std::byte> bytes = saved(channel);
+  for (std::size_t size = 0; size < bytes.size(); size += 97) {
+    CHECK_THROWS_AS(channel.load(std::span(bytes).first(size)), ArchiveError);
+  }
+  CHECK(saved(channel) == bytes);
+}
