@@ -20,7 +20,7 @@ constexpr int samples_excused_by_input = 256;
 constexpr int same_change = 60;              // samples: what surprises so soon again is part of it
 constexpr double largest_learnt_shock = 10;  // limits; more is a bad input, as a rule
 constexpr double narrowest_gate = 0.5;  // of the model's limit, when its intervals prove too wide
-constexpr double rounding = 1e-9;       // of the output's span: no surprise is smaller
+constexpr double rounding = 1e-7;       // of the output's span: no surprise is smaller
 
 bool far_beyond(const Span& span, double value) {
   return span.width() > 0 && span.excess(value) > fault_spans * span.width();

@@ -61,6 +61,7 @@ struct Posterior {
   }
 
   void observe(const VectorXd& x, double y) {
+    c = MatrixXd(c + c.transpose()) / 2;  // or its rounding errors would grow
     const VectorXd spread = c.lazyProduct(x);
     const double inflation = 1 + x.dot(spread);
     m += spread * (y - x.dot(m)) / inflation;
