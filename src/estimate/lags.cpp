@@ -91,7 +91,7 @@ void Lags::Track::serialize(Archive& archive) { archive(span.low, span.high, res
 void Lags::serialize(Archive& archive) {
   archive(history_, unseen_, stride_, bridged_run_);
   archive.fixed(tracks_);
-  archive.require(bridged_run_ >= 0);
+  archive.require(bridged_run_ >= 0 && stride_ >= 0);
 }
 
 }  // namespace adaptd

@@ -134,7 +134,11 @@ LaneWeights::Outcome LaneWeights::observe(const Expectation<bank_lanes>& expecte
 }
 
 int LaneWeights::best() const {
-  return static_cast<int>(std::ranges::max_element(weights.values) - weights.values.begin());
+  // Lanes that were one a moment ago tie, and rounding must not choose between them.
+  const double nearly_most = std::ranges::max(weights.values) * (1 - 1e-4);
+  int lane = 0;
+  while (weights[lane] < nearly_most) ++lane;
+  return lane;
 }
 
 void LaneWeights::level() {

@@ -6,7 +6,8 @@ namespace adaptd {
 namespace {
 
 constexpr int longest_gated_bridge = 8;  // after more guessed outputs, nothing is a surprise
-constexpr int spare_warming_rows = 3;    // beyond the number of coefficients
+constexpr double boldest_strides = 3;
+constexpr int spare_warming_rows = 3;  // beyond the number of coefficients
 
 // An output that repeats itself as predicted is a plant at rest behind a clean sensor. Forgetting
 // on such rows would lose the noise level, and with it the guard against wind-up.
@@ -75,6 +76,8 @@ void Learner::gather(History::Index t, Row& row) const {
 void Learner::predict(Row& row) const {
   const Structure& structure = model_.structure();
   row.prediction = lags_.serves(structure) ? model_.predict(row.x) : Prediction{};
+  if (!(row.prediction.spread < lags_.span(0).width())) [[unlikely]]
+    restrain(row);
   if (row.measured || !known(row.prediction.spread)) return;
 
   if (structure.na > 0) {
@@ -87,6 +90,14 @@ void Learner::predict(Row& row) const {
   }
   // An input that moved unseen can move the output about as far as it has ever stepped.
   if (lags_.guesses_an_input(row.t, structure)) row.prediction.limit += 2 * lags_.stride();
+}
+
+/// A model that is less sure than the output's whole span may predict anything.
+void Learner::restrain(Row& row) const {
+  if (sparse_ || !lags_.seen(0)) return;
+  const double last = history().value(row.t - 1, 0);
+  const double reach = boldest_strides * lags_.stride();
+  row.prediction.mean = std::clamp(row.prediction.mean, last - reach, last + reach);
 }
 
 Interval Learner::calibrated(const Prediction& prediction, History::Index t) const {

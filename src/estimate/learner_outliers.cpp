@@ -20,7 +20,7 @@ constexpr int samples_excused_by_input = 256;
 constexpr int same_change = 60;              // samples: what surprises so soon again is part of it
 constexpr double largest_learnt_shock = 10;  // limits; more is a bad input, as a rule
 constexpr double narrowest_gate = 0.5;  // of the model's limit, when its intervals prove too wide
-constexpr double rounding = 1e-7;       // of the output's span: no surprise is smaller
+constexpr double rounding = 1e-9;       // of the output's span: no surprise is smaller
 
 bool far_beyond(const Span& span, double value) {
   return span.width() > 0 && span.excess(value) > fault_spans * span.width();
@@ -68,7 +68,7 @@ bool Learner::refuse_fault(double value, Report& report) {
 
 void Learner::take_output(const Row& row, double y, Report& report) {
   const double error = y - row.prediction.mean;
-  const bool surprising = gated_ && std::abs(error) > gate(row.prediction);
+  const bool surprising = gated_ && !warming() && std::abs(error) > gate(row.prediction);
   faults_.excused -= faults_.excused > 0 ? 1 : 0;
   if ((surprising || faults_.patience_used > 0) && faults_.excused == 0 &&
       far_beyond(lags_.span(0), y)) {

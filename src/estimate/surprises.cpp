@@ -49,7 +49,10 @@ std::optional<Surprise> Surprises::judge(const Evidence& next) {
   const double real_misfit = std::abs(next.if_real) / next.real_limit;
   // A plant that has changed may pass close to the bridged lags by chance.
   const double spikes_allowed = bets_on_real_ ? close_fit / count_ : 1;
-  if (!(spikes_misfit > spikes_allowed) && !(real_misfit < spikes_misfit)) return Surprise::spike;
+  // Where the last output has little weight, this sample cannot tell, and the bet stands.
+  const bool tells = std::abs(next.if_spikes - next.if_real) > close_fit * next.real_limit;
+  const bool real_is_likelier = tells ? real_misfit < spikes_misfit : bets_on_real_;
+  if (!(spikes_misfit > spikes_allowed) && !real_is_likelier) return Surprise::spike;
   const bool familiar = spikes_.score(held_[0].error) > 1 && spikes_.score(next.if_spikes) > 1;
   if (familiar && !bets_on_real_ && count_ < most_held && real_misfit > close_fit) {
     return std::nullopt;  // one more of the known spikes

@@ -87,6 +87,7 @@ class Learner {
   // learner.cpp
   void gather(History::Index t, Row& row) const;
   void predict(Row& row) const;
+  void restrain(Row& row) const;
   Interval calibrated(const Prediction& prediction, History::Index t) const;
   bool take_inputs(History::Index t, std::span<const double> inputs, bool frozen, Report& report);
   void bridge(const Row& row);

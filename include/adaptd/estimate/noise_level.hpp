@@ -54,7 +54,7 @@ struct NoiseLevel {
     if (inflation < widest_shown) [[likely]]
       return {mean, spread, limit};
     return {mean, unit * std::sqrt(sum / dof * widest_shown),
-            inflation < flat_variance ? limit : HUGE_VAL};
+            inflation < unexplored_inflation ? limit : HUGE_VAL};
   }
 
   void serialize(Archive& archive) { archive(sum, dof); }

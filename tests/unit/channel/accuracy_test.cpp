@@ -187,7 +187,7 @@ TEST_CASE("forecasts cover the plant's future with the input held") {
   CHECK(channel.forecast(10).empty());
   feed(channel, plant, 500);
   constexpr int steps = 12;
-  constexpr int trials = 600;
+  constexpr int trials = 4000;
   std::array<double, steps> covered{};
   for (int trial = 0; trial < trials; ++trial) {
     feed(channel, plant, 20);

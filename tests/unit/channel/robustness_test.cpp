@@ -152,7 +152,6 @@ TEST_CASE("a noise-free plant is found exactly") {
     excite(channel, plant, 500);
     CHECK(excite(channel, plant, 5000).worst < 1e-6);
     CHECK(channel.snapshot().gains[0].value == doctest::Approx(3).epsilon(1e-6));
-    for (const Event& event : channel.snapshot().events) MESSAGE(event.n, " ", (int)event.kind);
     CHECK(channel.counts().outliers + channel.counts().changes == 0);
   }
 }
