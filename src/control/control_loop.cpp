@@ -12,10 +12,10 @@ namespace {
 constexpr int longest_bridge = 32;  // rows; after a longer gap the state is found afresh
 constexpr int longest_silence = 5;  // rows for which the model stands in for the sensor
 constexpr int easing_rows = 8;
+constexpr int fastest_easing = 3;  // rows for each decimated one
 
 // Shares of the span.
 constexpr double readback_slack = 0.01;
-constexpr double stuck_slack = 2 * readback_slack;
 constexpr double far_from_rest = 0.1;
 constexpr double noise_moves = 0.03;  // the most that an error of one deviation may cause
 
@@ -24,14 +24,6 @@ constexpr double uncertainty_caution = 10;
 constexpr double unrest_caution = 5;
 
 constexpr double usual_input_rate = 0.02;
-constexpr double detuning_step = 2.5;
-constexpr double most_detuning = 1000;
-constexpr double most_mild_detuning = 6;
-constexpr double stubborn_detuning = 25;
-constexpr double detuning_fade = 0.999;
-constexpr double least_detuning_fade = 0.99998;
-constexpr double quiet_noise_rise = 1.001;
-constexpr int findings_to_fall_back = 2;
 constexpr double probe_knows_rise = 0.3;  // uncertainty
 
 std::vector<int> paths_of(const ControllerSetup& setup) {
@@ -77,16 +69,18 @@ Decision ControlLoop::step(const Observation& observation) {
   Row sample;
   for (std::size_t p = 0; p < inputs_.size(); ++p)
     sample.inputs[p] = observation.inputs[inputs_[p]];
+  const bool was_held = std::abs(readback_ - target_) <= slack();
   setpoint_ = observation.setpoint;
   readback_ = sample.inputs[0];
   tracking_ = observation.track;
+  if (!known(readback_)) sample.inputs[0] = last_.move;
   if (observation.lost > 0) bridge(observation.lost, sample);
 
   sensor_.sample(observation.output, identifier_.observer().noise() * std::sqrt(decimate_));
   if (!sensor_.frozen()) sample.output = observation.output;
   if (known(readback_)) {
     const bool driving = !tracking_ && mode_ == ControlMode::automatic && limits_.span > 0;
-    actuator_.sample(readback_, driving ? last_.move : absent, stuck_slack * limits_.span);
+    actuator_.sample(readback_, driving ? last_.move : absent, stuck_slack());
   }
   const std::optional<Row> row = rows_.add(sample);
   if (row) take_row(*row, observation);
@@ -94,6 +88,10 @@ Decision ControlLoop::step(const Observation& observation) {
   const Reason before = supervisor_.reason();
   if (supervisor_.step(conditions(observation))) enter(before);
   const Reason reason = supervisor_.reason();
+  // A hold gives way to whoever else moves the input.
+  if (was_held && last_.phase == Phase::fallback && reason == before &&
+      reason != Reason::actuator_stuck && std::abs(readback_ - target_) > slack())
+    target_ = rest_ = readback_;
   if (row && reason == Reason::probing) probe();
   if (row && (reason == Reason::controlling || reason == Reason::advising)) plan();
   return last_ = decide();
@@ -104,14 +102,12 @@ void ControlLoop::bridge(std::int64_t lost, Row sample) {
   if (lost > std::int64_t{longest_bridge} * decimate_) {
     rows_.restart();
     identifier_.interrupt();
-    oscillation_ = {};
+    damper_.interrupt();
     sensor_.interrupt();
     last_.move = absent;
     eased_rows_ = 0;
     target_ = usual_input_ = readback_;
-    // A probe goes on around its centre, unless someone has moved the input meanwhile.
-    const bool probing = supervisor_.reason() == Reason::probing;
-    if (!probing || std::abs(readback_ - rest_) > probe_amplitude_ + slack()) rest_ = readback_;
+    rest_ = readback_;
     return;
   }
   std::fill(sample.inputs.begin() + 1, sample.inputs.end(), absent);
@@ -121,7 +117,7 @@ void ControlLoop::bridge(std::int64_t lost, Row sample) {
 }
 
 void ControlLoop::observe(Row row) {
-  row.prompt |= std::exchange(probe_edge_, false);
+  row.prompt |= std::exchange(prompted_, false);
   identifier_.observe(row);
   // An error of this size sends the actuator across its whole span.
   const double drastic = limits_.span > 0 ? planner_.natural_weight() * limits_.span : absent;
@@ -141,53 +137,34 @@ void ControlLoop::take_row(Row row, const Observation& observation) {
   }
   observe(row);
   const int order = identifier_.model().order;
-  if (observation.frozen || sensor_.frozen() || !known(readback_)) {
+  if (observation.frozen || sensor_.frozen()) {
     identifier_.skip();
   } else if (identifier_.learn()) {
     planner_.set_model(identifier_.model());
-    least_detuning_ = std::sqrt(least_detuning_);
-    // A new model gets its own chance.
-    if (growing_findings_ > 0 && identifier_.model().order > order) growing_findings_ = 0;
+    damper_.note_new_model(identifier_.model().order > order);
   }
   if (probe_.exhausted() && identifier_.reinstate()) planner_.set_model(identifier_.model());
 
   if (!known(usual_input_)) usual_input_ = row.inputs[0];
   if (known(row.inputs[0])) usual_input_ += usual_input_rate * (row.inputs[0] - usual_input_);
-  if (cooling_rows_ > 0 && --cooling_rows_ == 0 && probe_amplitude_ > 0 && !observation.frozen) {
+  if (damper_.count_down() && probe_amplitude_ > 0 && !observation.frozen) {
     identifier_.distrust();
+    damper_.forgive();
     probe_ = {};
-    least_detuning_ = 1;
-    detuning_ = detuning_step;
   }
-  if (new_setpoint) oscillation_.excuse();
+  if (new_setpoint) damper_.note_new_setpoint();
   if (supervisor_.reason() == Reason::controlling) {
     watch_oscillation(observer.doubts_output() ? absent : setpoint_ - row.output);
   }
 }
 
 void ControlLoop::watch_oscillation(double error) {
-  using Finding = OscillationWatch::Finding;
   const int slowest = 2 * identifier_.model().paths[0].lag + 2 * planner_.rise() + scanned_lags;
   const bool saturated = readback_ <= limits_.low || readback_ >= limits_.high ||
                          std::abs(target_ - readback_) >= limits_.step;
-  quiet_noise_ = std::fmin(identifier_.observer().noise(), quiet_noise_ * quiet_noise_rise);
-  const Finding finding = oscillation_.row(error, quiet_noise_, saturated, slowest);
-  detuning_ = std::max(least_detuning_, detuning_ * detuning_fade);
-  least_detuning_ = std::max(1.0, least_detuning_ * least_detuning_fade);
-  if (detuning_ < 2) growing_findings_ = 0;
-  if (finding == Finding::none) return;
-  // An oscillation that keeps its size within the limits may well come from outside.
-  const double most = finding == Finding::growing ? most_detuning : most_mild_detuning;
-  detuning_ = std::max(detuning_, std::min(detuning_ * detuning_step, most));
-  if (finding != Finding::growing) return;
-  least_detuning_ = detuning_;
-  // The loop is exciting itself, far more than any load does.
-  probe_edge_ = true;
-  if (++growing_findings_ < findings_to_fall_back) return;
-  growing_findings_ = 0;
-  // A loop that calmer moves have not cured is held for ever longer.
-  cooling_rows_ = static_cast<int>(slowest * std::max(0.5, detuning_ / stubborn_detuning));
-  rest_ = usual_input_;
+  // A loop that excites itself shows the plant as a probe does.
+  if (damper_.row(error, identifier_.observer().noise(), saturated, slowest)) prompted_ = true;
+  if (damper_.holding()) rest_ = usual_input_;
 }
 
 Conditions ControlLoop::conditions(const Observation& observation) const {
@@ -198,7 +175,7 @@ Conditions ControlLoop::conditions(const Observation& observation) const {
           .sensor_missing = sensor_.silence() > longest_silence * decimate_,
           .sensor_frozen = sensor_.frozen(),
           .actuator_stuck = actuator_.stuck(),
-          .oscillating = cooling_rows_ > 0,
+          .oscillating = damper_.holding(),
           .trusted = identifier_.trusted(),
           .may_probe = probe_amplitude_ > 0 && !observation.frozen,
           .probed_out = probe_.exhausted()};
@@ -207,12 +184,13 @@ Conditions ControlLoop::conditions(const Observation& observation) const {
 void ControlLoop::enter(Reason before) {
   const Reason reason = supervisor_.reason();
   const bool was_driving = before == Reason::controlling || before == Reason::probing;
-  oscillation_ = {};
+  damper_.interrupt();
   eased_rows_ = 0;
   output_at_rest_ = absent;
+  if (supervisor_.phase() != Phase::fallback && reason != Reason::probing) probe_centre_ = absent;
   if (reason == Reason::actuator_stuck) {
     // A small standing request shows when the actuator is free again.
-    const double nudge = 2 * stuck_slack * limits_.span;
+    const double nudge = 2 * stuck_slack();
     target_ = std::clamp(known(last_.move) ? last_.move : readback_, readback_ - nudge,
                          readback_ + nudge);
     rest_ = readback_;
@@ -234,10 +212,13 @@ void ControlLoop::probe() {
     identifier_.note_excursion(observer.state()[0] - output_at_rest_, probe_amplitude_);
   }
   const bool rise_known = identifier_.estimate().uncertainty < probe_knows_rise;
-  if (!known(rest_)) rest_ = readback_;
+  // After an interruption it goes on around its centre, unless the input has been moved meanwhile.
+  if (!(std::abs(readback_ - probe_centre_) <= probe_amplitude_ + stuck_slack()))
+    probe_centre_ = readback_;
+  rest_ = probe_centre_;
   double target = rest_ + probe_amplitude_ * probe_.step(rise_known ? planner_.rise() : 0);
   if (std::abs(target - rest_) > probe_amplitude_) target = std::nextafter(target, rest_);
-  probe_edge_ = target != target_;
+  prompted_ = target != target_;
   target_ = target;
 }
 
@@ -245,18 +226,15 @@ void ControlLoop::plan() {
   if (!known(setpoint_) || !known(readback_) || !identifier_.observer().ready()) return;
   // Moves smaller than the readback's resolution or bias must add up.
   const double unseen = last_.move - readback_;
-  const double from = std::clamp(
-      identifier_.record().input() + (std::abs(unseen) <= 2 * stuck_slack * limits_.span &&
-                                              (actuator_.still() || std::abs(unseen) <= slack())
-                                          ? unseen
-                                          : 0),
-      limits_.low, limits_.high);
+  const double overlooked = actuator_.still() ? 2 * stuck_slack() : slack();
+  const double input = identifier_.record().input() + (std::abs(unseen) <= overlooked ? unseen : 0);
+  const double from = std::clamp(input, limits_.low, limits_.high);
   // A row's mean moves half as fast as its samples may.
   const Room room{limits_.low - from, limits_.high - from, limits_.step * (decimate_ + 1) / 2};
   const Plan plan =
       planner_.plan(identifier_.observer(), identifier_.record(), setpoint_, room, weight());
-  eased_rows_ = std::min<double>(eased_rows_ + decimate_, easing_rows);
-  const double ease = eased_rows_ / easing_rows;
+  eased_rows_ = std::min(eased_rows_ + std::min(decimate_, fastest_easing), easing_rows);
+  const double ease = static_cast<double>(eased_rows_) / easing_rows;
   target_ = from + ease * ease * plan.now;
   rest_ = from + plan.in_the_end;
 }
@@ -267,8 +245,8 @@ double ControlLoop::weight() const {
   const double noise_weight = limits_.span > 0 ? noise / (noise_moves * limits_.span) : 0;
   const double doubt = 1 + uncertainty_caution * identifier_.estimate().uncertainty +
                        unrest_caution * identifier_.unrest();
-  const double weight =
-      std::max(planner_.natural_weight(), noise_weight) * doubt * detuning_ * response_ * response_;
+  const double weight = std::max(planner_.natural_weight(), noise_weight) * doubt *
+                        damper_.detuning() * response_ * response_;
   // In coarse steps, so that the planner seldom has to factor its programme.
   const double natural = planner_.natural_weight();
   return natural * std::exp2(std::round(4 * std::log2(weight / natural)) / 4);
@@ -288,6 +266,9 @@ Decision ControlLoop::decide() const {
 
 double ControlLoop::slack() const { return readback_slack * limits_.span; }
 
+/// Less than a step, which is the most that a move can ask for.
+double ControlLoop::stuck_slack() const { return std::min(2 * slack(), 0.75 * limits_.step); }
+
 void ControlLoop::set_mode(ControlMode mode) {
   if (mode != mode_) probe_ = {};
   mode_ = mode;
@@ -297,8 +278,7 @@ void ControlLoop::reset() {
   identifier_.reset();
   planner_.set_model(identifier_.model());
   probe_ = {};
-  detuning_ = least_detuning_ = 1;
-  growing_findings_ = cooling_rows_ = 0;
+  damper_ = {};
 }
 
 ControlState ControlLoop::state(Detail detail) const {
@@ -323,12 +303,10 @@ ControlState ControlLoop::state(Detail detail) const {
 }
 
 void ControlLoop::serialize(Archive& archive) {
-  archive(rows_, prompts_, identifier_, probe_, sensor_, actuator_, oscillation_, supervisor_,
-          last_.move, last_.advice, setpoint_, readback_, tracking_, target_, rest_, usual_input_,
-          output_at_rest_, probe_edge_, eased_rows_, detuning_, least_detuning_, quiet_noise_,
-          growing_findings_, cooling_rows_);
-  archive.require(1 <= detuning_ && detuning_ <= most_detuning && 0 <= growing_findings_ &&
-                  growing_findings_ < findings_to_fall_back);
+  archive(rows_, prompts_, identifier_, probe_, sensor_, actuator_, damper_, supervisor_,
+          last_.move, last_.advice, setpoint_, readback_, tracking_, target_, rest_, probe_centre_,
+          usual_input_, output_at_rest_, prompted_, eased_rows_);
+  archive.require(0 <= eased_rows_ && eased_rows_ <= easing_rows);
   if (!archive.is_loading()) return;
   last_.phase = supervisor_.phase();
   planner_.set_model(identifier_.model());

@@ -44,7 +44,8 @@ class Link:
             seq += 1
             if rng.random() < loss:
                 return readback
-            self.socket.send(f"{channel} y={y!r},u={readback!r},sp={setpoint!r},seq={seq}i".encode())
+            line = f"{channel} y={y!r},u={readback!r},sp={setpoint!r},seq={seq}i"
+            self.socket.send(line.encode())
             found = re.search(rb"\bmove=([^,\s]+)", self.socket.recv(4096))
             if found and channel.startswith("advise"):
                 raise RuntimeError(f"{channel} has moved")

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "adaptd/control/controller.hpp"
+#include "adaptd/control/damper.hpp"
 #include "adaptd/control/identifier.hpp"
 #include "adaptd/control/limits.hpp"
 #include "adaptd/control/planner.hpp"
@@ -41,6 +42,7 @@ class ControlLoop {
   double weight() const;
   Decision decide() const;
   double slack() const;
+  double stuck_slack() const;
 
   // Settings.
   ControlMode mode_;
@@ -58,7 +60,7 @@ class ControlLoop {
   Probe probe_;
   SensorWatch sensor_;
   ActuatorWatch actuator_;
-  OscillationWatch oscillation_;
+  Damper damper_;
   Supervisor supervisor_;
 
   Decision last_;
@@ -66,16 +68,12 @@ class ControlLoop {
   double readback_ = absent;
   bool tracking_ = false;
   double target_ = absent;  ///< where the moves are heading
-  double rest_ = absent;    ///< where the input would come to rest: the place to hold or probe
+  double rest_ = absent;    ///< where the input would come to rest: the place to hold
+  double probe_centre_ = absent;
   double usual_input_ = absent;
   double output_at_rest_ = absent;  ///< when probing began
-  bool probe_edge_ = false;
-  double eased_rows_ = 0;        ///< since the planner took over
-  double detuning_ = 1;          ///< a factor on the weight of moves, raised by oscillation
-  double least_detuning_ = 1;    ///< what a growing oscillation has shown this model to need
-  double quiet_noise_ = absent;  ///< rises only slowly, since a bad model inflates the observer's
-  int growing_findings_ = 0;
-  int cooling_rows_ = 0;  ///< left of the hold after an oscillation
+  bool prompted_ = false;           ///< the next row follows a probe's edge
+  int eased_rows_ = 0;              ///< since the planner took over
 };
 
 }  // namespace adaptd::control

@@ -40,6 +40,29 @@ TEST_CASE("probing stays within its amplitude, ends by itself and hands over wit
   CHECK(rig.run(500).in(Phase::automatic) == 500);
 }
 
+TEST_CASE("probing keeps its centre when samples lack the setpoint or the readback") {
+  Rig rig;
+  rig.answer = [&, t = 0, none = absent](Observation seen) mutable {
+    if (++t % 13 == 0) seen.setpoint = absent;
+    if (t % 31 == 0) seen.inputs = {&none, 1};
+    const Decision decision = rig.controller.step(seen);
+    if (decision.phase == Phase::probe) REQUIRE(std::abs(decision.move - rest) <= 4);
+    return decision;
+  };
+  CHECK(rig.run(600).in(Phase::automatic) > 100);
+}
+
+TEST_CASE("a stuck actuator is noticed under a small max_step") {
+  ControlSpec spec = usual_control();
+  spec.max_step = 1;
+  Rig rig({}, spec);
+  rig.run(600);
+  rig.stuck = true;
+  rig.setpoint = 55;
+  rig.run(30);
+  CHECK(says(rig, "stuck"));
+}
+
 TEST_CASE("without leave to probe, or on a dead plant, it holds and says why") {
   ControlSpec spec = usual_control();
   spec.probe = 0;
@@ -48,6 +71,8 @@ TEST_CASE("without leave to probe, or on a dead plant, it holds and says why") {
   CHECK(forbidden.run(300).travel == 0);
   CHECK(forbidden.last.phase == Phase::fallback);
   CHECK(says(forbidden, "probing is not allowed"));
+  forbidden.input = 30;
+  CHECK(forbidden.run(50).travel == 0);
 
   Rig dead({.gain = 0});
   CHECK(dead.run(3000).in(Phase::automatic) == 0);
