@@ -27,7 +27,8 @@ def through_lags(signal: Sequence[float], lags: Sequence[float], delay: int) -> 
     values = [0.0] * delay + list(signal[: len(signal) - delay])
     for lag in lags:
         pole, state = math.exp(-1 / lag), 0.0
-        values = [state := pole * state + (1 - pole) * value for value in values]
+        for t, value in enumerate(values):
+            state = values[t] = pole * state + (1 - pole) * value
     return values
 
 

@@ -54,6 +54,7 @@ class LagPool {
     int signal = -1;
     int lag = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of an ordering for a pointer
     auto operator<=>(const Column&) const = default;
     void serialize(Archive& archive);
   };
