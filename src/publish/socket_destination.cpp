@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -51,7 +52,8 @@ class SocketDestination final : public Destination {
         typename Protocol::resolver(io_).resolve(to_.host, std::to_string(to_.port), error);
     // UDP cannot tell which address listens, and receivers bind to IPv4 more often than not.
     std::vector<typename Protocol::endpoint> addresses(found.begin(), found.end());
-    std::ranges::stable_partition(addresses, [](const auto& a) { return a.address().is_v4(); });
+    std::stable_partition(addresses.begin(), addresses.end(),
+                          [](const auto& a) { return a.address().is_v4(); });
     if (!error) error = await([&](auto done) { asio::async_connect(socket_, addresses, done); });
     if (!error) socket_.non_blocking(true, error);
     if (succeeded(error) && stream) outage_.connected();
