@@ -24,7 +24,7 @@ def plant_objects(count):
 
 def model(daemon, name):
     coefficients = daemon.api(f"channels/{quote(name, safe='')}")["coefficients"]
-    assert coefficients["coef_y_1"] == pytest.approx(0.8, abs=0.05)
+    assert coefficients["coef_u_1"] == pytest.approx(0.5, abs=0.02)
     return coefficients
 
 
