@@ -17,6 +17,8 @@ constexpr int patience_for_moving_fault = 64;
 constexpr double furthest_trial = 1e4;  // spans; the model is asked about no wilder input
 constexpr int samples_excused_by_input = 256;
 
+constexpr double exploring_limits = 3;       // of the held error
+constexpr int settled_rows = 100;            // before them every direction is new
 constexpr int same_change = 60;              // samples: what surprises so soon again is part of it
 constexpr double largest_learnt_shock = 10;  // limits; more is a bad input, as a rule
 constexpr double narrowest_gate = 0.5;  // of the model's limit, when its intervals prove too wide
@@ -28,10 +30,23 @@ bool far_beyond(const Span& span, double value) {
 
 }  // namespace
 
-double Learner::gate(const Prediction& prediction) const {
+double Learner::calibrated_limit(const Prediction& prediction) const {
+  return prediction.limit * std::max(calibration_.factor(), narrowest_gate);
+}
+
+double Learner::smallest_surprise() const {
   const Span& span = lags_.span(0);
-  return surprises_.widen(prediction.limit * std::max(calibration_.factor(), narrowest_gate)) +
-         rounding * (span.width() + rounding * std::abs(span.high));
+  return rounding * (span.width() + rounding * std::abs(span.high));
+}
+
+double Learner::gate(const Prediction& prediction) const {
+  return surprises_.widen(calibrated_limit(prediction)) + smallest_surprise();
+}
+
+void Learner::declare_change(History::Index t, Regressor x, double y, Report& report) {
+  const History::Index before = std::exchange(changed_at_, t);
+  report.changed = before == 0 || t > before + same_change;
+  model_.loosen(t, x, y);
 }
 
 /// An input that has only jittered may well go far. It is faulty if the model is sure that the
@@ -76,16 +91,26 @@ void Learner::take_output(const Row& row, double y, Report& report) {
     return;
   }
   if (!surprising && !surprises_.pending()) [[likely]] {
-    surprises_.note_ordinary(
-        error, row.prediction.limit * std::max(calibration_.factor(), narrowest_gate));
+    const double limit = calibrated_limit(row.prediction);
+    const bool watched = gated_ && row.measured && !warming() && !model_.traits().bounded;
+    if (watched && surprises_.strained(error, limit + smallest_surprise())) {
+      declare_change(row.t, row.x, y, report);
+    }
+    surprises_.note_ordinary(error, limit);
     return accept(row, y, report);
   }
   if (!surprises_.pending()) return hold(row, row, y, report);
 
   Row real;
   with_held_as_real(row, real);
-  const auto outcome = surprises_.judge(
-      {error, gate(row.prediction), y - real.prediction.mean, gate(real.prediction)});
+  // A sample that meets a new direction cannot judge, but shows that the plant is being moved.
+  const bool explores =
+      real.measured && model_.rows() > settled_rows &&
+      row.prediction.limit > exploring_limits * std::abs(surprises_.held().back().error);
+  const auto outcome = explores
+                           ? Surprise::shock
+                           : surprises_.judge({error, gate(row.prediction),
+                                               y - real.prediction.mean, gate(real.prediction)});
   if (!outcome) return hold(row, real, y, report);
   release_held(*outcome, report);
   accept(*outcome == Surprise::spike ? row : real, y, report);
@@ -129,13 +154,9 @@ void Learner::hold(const Row& row, const Row& real, double y, Report& report) {
 
 void Learner::release_held(Surprise outcome, Report& report) {
   const bool changed = outcome == Surprise::change;
-  if (changed) {
-    const History::Index before = std::exchange(changed_at_, surprises_.held().front().t);
-    report.changed = before == 0 || changed_at_ > before + same_change;
-  }
   for (int k = 0; const Surprises::Held& held : surprises_.held()) {
     const Regressor x = surprises_.row(k, model_.size());
-    if (changed && k == 0) model_.loosen(held.t, x, held.y);
+    if (changed && k == 0) declare_change(held.t, x, held.y, report);
     ++k;
     if (outcome == Surprise::spike) {
       ++report.outliers;

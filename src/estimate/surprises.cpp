@@ -76,6 +76,7 @@ void Surprises::settle(Surprise outcome) {
   if (outcome == Surprise::shock) {
     tolerance_ *= std::min(std::abs(held_[0].error) / held_[0].limit, shock_tolerance);
   }
+  if (outcome == Surprise::change) strain_ = 0;
   drop();
 }
 
@@ -83,7 +84,7 @@ void Surprises::restart() {
   drop();
   spikes_ = real_ = {};
   tolerance_ = 1;
-  wanted_ = last_error_ = 0;
+  wanted_ = last_error_ = strain_ = 0;
   persistence_ = first_persistence;
 }
 
@@ -92,7 +93,8 @@ void Surprises::Held::serialize(Archive& archive) { archive(t, y, error, limit, 
 void Surprises::Sizes::serialize(Archive& archive) { archive(count, mean, variance); }
 
 void Surprises::serialize(Archive& archive) {
-  archive(count_, tolerance_, wanted_, last_error_, bets_on_real_, persistence_, spikes_, real_);
+  archive(count_, tolerance_, wanted_, last_error_, strain_, calm_tolerance_, bets_on_real_,
+          persistence_, spikes_, real_);
   archive.require(count_ >= 0 && count_ <= most_held);
   archive.fixed(std::span(held_).first(count_));
   archive.fixed(std::span(rows_).first(count_ * capacity_));

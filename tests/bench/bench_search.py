@@ -1,47 +1,27 @@
 """Channels with no configuration at all: their errors, and what their structure search costs."""
 
-import csv
 import json
-import math
-import statistics
 import subprocess
-from typing import Any
 
-from harness import BUILD, geometric_mean, reference, reference_tool, replay, table
-
-SEEDS = 3
-
-
-def record_row(plant: Any) -> list[Any]:
-    with reference(f"data/plants/{plant['name']}.csv").open(newline="") as file:
-        header, *rows = csv.reader(file)
-    inputs = [f"--input={name}" for name in plant["all_inputs"]]
-    summary, replies = replay(header, rows, "--output", plant["output"], *inputs)
-    y = [float(row[header.index(plant["output"])]) for row in rows]
-    scored = list(zip(y, replies))[len(y) // 4:]
-    errors = [value - float(reply["pred"]) for value, reply in scored]
-    nrmse = math.hypot(*errors) / math.sqrt(len(errors)) / statistics.pstdev(y)
-    covered = [abs(e) <= float(reply["spread"]) for e, (_, reply) in zip(errors, scored)]
-    ratio = nrmse / plant["hindsight"]["nrmse"]
-    return [plant["name"], ratio, statistics.mean(covered), len(summary["coefficients"])]
+from harness import BUILD, geometric_mean, reference_tool, replay, table
+from records import SEEDS, catalog, drift_scenario, predictions, record_score
 
 
 def measure_records() -> None:
-    catalog = json.loads(reference("data/plants/catalog.json").read_text())
-    rows = [record_row(plant) for plant in catalog]
+    scores = {plant["name"]: record_score(plant, plant["all_inputs"]) for plant in catalog()}
+    rows = [[name, each.ratio, *each.coverage, each.coefficients] for name, each in scores.items()]
+    mean = geometric_mean([each.ratio for each in scores.values()])
     table(
         "No configuration, against the structure and forgetting chosen in hindsight",
-        ["record", "error ratio", "coverage", "coefficients"],
-        [*rows, ["geometric mean", geometric_mean([row[1] for row in rows]), "", ""]],
+        ["record", "error ratio", "in spread", "in lo to hi", "coefficients"],
+        [*rows, ["geometric mean", mean, "", "", ""]],
     )
 
 
 def drift_ratio(name: str, seed: int) -> float:
-    drift = reference_tool("drift")
-    rows = drift.scenario(name, seed)
+    rows, hindsight = drift_scenario(name, seed)
     _, replies = replay(["u", "y", "clean"], rows, "--output", "y", "--input", "u")
-    predictions = [float(reply["pred"] or 0) for reply in replies]
-    return float(drift.excess_error(rows, predictions) / drift.hindsight(rows)[0])
+    return float(reference_tool("drift").excess_error(rows, predictions(replies)) / hindsight)
 
 
 def measure_drift() -> None:

@@ -96,7 +96,10 @@ class Learner {
   void follow_search(Report& report);
 
   // learner_outliers.cpp
+  double calibrated_limit(const Prediction& prediction) const;
+  double smallest_surprise() const;
   double gate(const Prediction& prediction) const;
+  void declare_change(History::Index t, Regressor x, double y, Report& report);
   bool faulty_input(int input, History::Index t, double value);
   bool refuse_fault(double value, Report& report);
   void take_output(const Row& row, double y, Report& report);

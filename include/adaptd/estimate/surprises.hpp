@@ -62,6 +62,16 @@ class Surprises {
     last_error_ = error;
   }
 
+  /// Page's test for a change that comes on too gently to pass the gate: a run of errors that each
+  /// use much of it. Call it before `note_ordinary`.
+  bool strained(double error, double limit) {
+    if (strain_ == 0) calm_tolerance_ = tolerance_;
+    const double used = error / (limit * calm_tolerance_);
+    const double strain = strain_ + std::min(used * used, 1.0) - excused_strain;
+    strain_ = strain > 0 && strain <= breaking_strain ? strain : 0;
+    return strain > breaking_strain;
+  }
+
   bool pending() const { return count_ > 0; }
   std::span<const Held> held() const { return std::span(held_).first(count_); }
   Regressor row(int k, int size) const { return std::span(rows_).subspan(k * capacity_, size); }
@@ -85,6 +95,8 @@ class Surprises {
   static constexpr double tolerance_decay = 1.3e-3;
   static constexpr double near_miss_margin = 1.75;
   static constexpr double burst_growth = 3.7;
+  static constexpr double excused_strain = 0.15;  // Gaussian noise uses 0.03
+  static constexpr double breaking_strain = 1.5;
   static constexpr double first_persistence = 0.8;
 
   /// The sizes of one kind of surprise, as a log-normal law.
@@ -101,6 +113,8 @@ class Surprises {
   double tolerance_ = 1;
   double wanted_ = 0;  ///< the tolerance that the last error asks for
   double last_error_ = 0;
+  double strain_ = 0;
+  double calm_tolerance_ = 1;  ///< before the present strain began
   int count_ = 0;
   int capacity_;
   bool bets_on_real_ = false;

@@ -157,6 +157,21 @@ TEST_CASE("a lasting change is counted once and learnt at once") {
   }
 }
 
+TEST_CASE("a change that comes on gently is counted, and a steady plant shows none") {
+  for (const char* name : gaussian_methods) {
+    INFO(std::string(name));
+    Channel channel(matching_spec(method(name)));
+    TestPlant plant;
+    feed(channel, plant, 50'000);
+    CHECK(channel.counts().changes == 0);
+    for (int t = 0; t < 20; ++t) {
+      plant.gain += 0.15;
+      feed(channel, plant, 1);
+    }
+    CHECK(channel.counts().changes == 1);
+  }
+}
+
 TEST_CASE("both intervals cover 95 %, with heavy tails and an input that acts at once") {
   ChannelSpec spec = matching_spec();
   spec.model.nk = {0};
