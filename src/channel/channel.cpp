@@ -71,10 +71,11 @@ void Channel::State::place(const Sample& sample) {
   }
   const Placement placement =
       sequencer.place(sample, std::exchange(just_loaded, false) && was_down());
-  if (placement.kind == Placement::Kind::duplicate) {
-    return pass_over(Status::duplicate, placement.repeats_last);
+  const bool late = placement.kind == Placement::Kind::late;
+  if (late || placement.kind == Placement::Kind::duplicate) {
+    if (held) held->update(sample, false);
+    return pass_over(late ? Status::late : Status::duplicate, placement.repeats_last);
   }
-  if (placement.kind == Placement::Kind::late) return pass_over(Status::late, false);
   if (!held) return take(sample, placement);
 
   std::array<double, max_inputs> inputs;
@@ -116,37 +117,6 @@ Sample Channel::State::screened(const Sample& sample, std::span<double> inputs) 
   return checked;
 }
 
-/// Takes an output that does not belong to a new sample's inputs out of it. Returns whether
-/// anything is left to take.
-bool Channel::State::divert_late_output(Sample& sample) {
-  const Nanoseconds time = time_of(sample);
-  const bool has_inputs =
-      !std::ranges::all_of(sample.inputs, [](double u) { return std::isnan(u); });
-  const bool past = sample.time && timeline->reaches(time);
-  if (std::isnan(sample.output) || (has_inputs && !past && !joiner)) return true;
-
-  if (!known(sample.output)) {
-    ++record.counts.missing;
-    pass_over(Status::missing, false);
-  } else if (past) {
-    learn_late(time, sample.output);
-  } else {
-    timeline->waiting = {time, sample.output};
-    pass_over(Status::incomplete, false);
-  }
-  sample.output = absent;
-  return has_inputs && !past;
-}
-
-void Channel::State::learn_late(Nanoseconds time, double y) {
-  const auto t = timeline->nearest(time);
-  if (!t) return pass_over(Status::late, false);
-  if (learner.history().measured(*t, 0)) return pass_over(Status::duplicate, false);
-  if (frozen) return pass_over(Status::frozen, false);
-  note(learner.supply_output(*t, y), y);
-  look_ahead();
-}
-
 bool Channel::State::was_down() const {
   const Nanoseconds silence = difference(arrival, record.last_taken);
   return record.last_taken != 0 && silence > harmless_downtime &&
@@ -177,13 +147,13 @@ void Channel::State::take(const Sample& sample, const Placement& placement) {
   if (lost > 0 && result.status != Status::outlier) result.status = Status::gap;
   if (frozen) result.status = Status::frozen;
 
-  if (controller) control(sample, lost);
+  if (controller) control(sample, lost, placement.overdue);
   if (timeline) {
     timeline->stamp(learner.history().end() - 1, time_of(sample));
     if (known(timeline->waiting.value) && timeline->reaches(timeline->waiting.time)) {
       const Result own = result;
       const auto [time, y] = std::exchange(timeline->waiting, {});
-      learn_late(time, y);
+      if (const auto refusal = learn_late(time, y)) pass_over(*refusal, false);
       result = own;
     }
   }
@@ -194,7 +164,7 @@ void Channel::State::take(const Sample& sample, const Placement& placement) {
 std::int64_t Channel::State::mind_the_gap(const Placement& placement, bool counted) {
   if (placement.kind == Placement::Kind::restarted) {
     ++record.counts.restarts;
-    if (counted && spec->on_restart == OnRestart::reset) reset();
+    if (counted && !frozen && spec->on_restart == OnRestart::reset) reset();
     return Learner::unknown_gap;
   }
   if (placement.kind == Placement::Kind::next && placement.lost == 0) return 0;
@@ -205,7 +175,14 @@ std::int64_t Channel::State::mind_the_gap(const Placement& placement, bool count
              : std::min(placement.lost, Learner::unknown_gap);
 }
 
-void Channel::State::control(const Sample& sample, std::int64_t lost) {
+void Channel::State::control(const Sample& sample, std::int64_t lost, bool overdue) {
+  unanswered = std::min(unanswered + lost, Learner::unknown_gap);
+  if (overdue) {
+    // A move for a period that is over would ignore the newer readback, setpoint and `track`.
+    ++unanswered;
+    decision.move = decision.advice = result.move = result.advice = absent;
+    return;
+  }
   const auto plain = [](double value) { return known(value) ? value : absent; };
   std::array<double, max_inputs> inputs;
   std::ranges::transform(sample.inputs, inputs.begin(), plain);
@@ -214,7 +191,7 @@ void Channel::State::control(const Sample& sample, std::int64_t lost) {
                                .inputs = std::span(inputs).first(sample.inputs.size()),
                                .track = sample.track.value_or(false),
                                .frozen = frozen,
-                               .lost = lost});
+                               .lost = std::exchange(unanswered, 0)});
   result.move = decision.move;
   result.advice = decision.advice;
   result.mode = decision.phase;

@@ -1,4 +1,5 @@
-// What a channel is made of. channel.cpp steps it, reading.cpp reads it and saving.cpp saves it.
+// What a channel is made of. channel.cpp and late_output.cpp step it, reading.cpp reads it and
+// saving.cpp saves it.
 #pragma once
 
 #include "adaptd/channel/channel.hpp"
@@ -36,11 +37,11 @@ struct Channel::State {
   bool is_plain(const Sample& sample) const;
   Sample screened(const Sample& sample, std::span<double> inputs) const;
   bool divert_late_output(Sample& sample);
-  void learn_late(Nanoseconds time, double y);
+  std::optional<Status> learn_late(Nanoseconds time, double y);
   bool was_down() const;
   void take(const Sample& sample, const Placement& placement);
   std::int64_t mind_the_gap(const Placement& placement, bool counted);
-  void control(const Sample& sample, std::int64_t lost);
+  void control(const Sample& sample, std::int64_t lost, bool overdue);
   void note(const Learner::Report& report, double y);
   void look_ahead();
   void pass_over(Status status, bool repeat_decision);
@@ -52,7 +53,8 @@ struct Channel::State {
   bool just_loaded = false;
   Nanoseconds arrival = 0;
   Result result;
-  Decision decision;  ///< the controller's last
+  Decision decision;            ///< the controller's last
+  std::int64_t unanswered = 0;  ///< samples that it has not seen since
   Learner learner;
   Boxed<Decimator> decimator;
   Boxed<Controller> controller;

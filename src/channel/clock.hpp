@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "adaptd/base/archive.hpp"
 #include "adaptd/channel/sample.hpp"
 
 namespace adaptd {
@@ -21,6 +22,27 @@ inline std::int64_t periods_between(Nanoseconds from, Nanoseconds to, Nanosecond
   const double periods = static_cast<double>(difference(to, from)) / static_cast<double>(period);
   return std::llround(std::clamp(periods, -furthest, furthest));
 }
+
+/// A run of lines from the past. A resent batch is over in a moment; lines that stay late for
+/// longer come from a clock that was set back.
+class LateRun {
+ public:
+  bool shows_clock_set_back(Nanoseconds arrival, Nanoseconds interval) {
+    if (lines_++ == 0) since_ = arrival;
+    const Nanoseconds lasted = difference(arrival, since_);
+    return lines_ > most_lines || (lasted > longest_resend && lasted / most_intervals > interval);
+  }
+
+  void serialize(Archive& archive) { archive(since_, lines_); }
+
+ private:
+  static constexpr Nanoseconds longest_resend = 5 * one_second;
+  static constexpr int most_intervals = 3;
+  static constexpr unsigned most_lines = 10'000;
+
+  Nanoseconds since_ = 0;
+  unsigned lines_ = 0;
+};
 
 inline Nanoseconds time_of(const Sample& sample) { return sample.time.value_or(sample.arrival); }
 

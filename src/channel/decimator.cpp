@@ -31,6 +31,7 @@ Decimator::Decimator(int factor, int inputs, int manipulated, bool gated)
 void Decimator::restart() {
   std::ranges::fill(means_, Mean{});
   calibration_ = {};
+  patience_ = {};
   level_ = absent;
   smoothing_ = 1;
   slope_ = last_error_ = mean_square_ = errors_ = 0;
@@ -43,8 +44,8 @@ Interval Decimator::look_ahead() const {
   return {level_, errors_ > 2 ? spread : absent};
 }
 
-/// Returns false for a wild sample, the first of a run, which is left out.
-bool Decimator::follow(double y) {
+/// Returns false for a sample that is left out: a fault, or the first of a run of wild ones.
+bool Decimator::follow(double y, const Span& span) {
   if (!known(level_)) {
     level_ = y;
     return true;
@@ -53,11 +54,19 @@ bool Decimator::follow(double y) {
   const double spread = look_ahead().spread;
   const bool wild = gated_ && errors_ > errors_before_gating && spread > 0 &&
                     std::abs(error) > spreads_to_surprise * spread;
+  if (wild && far_beyond(span, y) && std::abs(error) > fault_spans * spread) {
+    if (patience_.bears(y)) return false;
+    level_ = y;
+    errors_ = 0;
+    return true;
+  }
+  patience_.rest();
   calibration_.observe(error, spread / calibration_.factor());
   if (!std::exchange(last_was_wild_, wild) && wild) return false;
 
   errors_ = std::min(errors_ + 1, error_memory);
-  mean_square_ += (error * error - mean_square_) / errors_;
+  const double counted = wild ? spreads_to_surprise * spread : error;
+  mean_square_ += (counted * counted - mean_square_) / errors_;
   const double change = error * last_error_ > 0 ? smoothing_step : -smoothing_step;
   smoothing_ = std::clamp(smoothing_ * (1 + change), 1.0 / factor_, 1.0);
   last_error_ = error;
@@ -68,7 +77,7 @@ bool Decimator::follow(double y) {
 Learner::Report Decimator::step(Learner& learner, double y, std::span<const double> inputs,
                                 bool frozen) {
   Learner::Report report{.expected = look_ahead()};
-  if (known(y) && !follow(y)) {
+  if (known(y) && !follow(y, learner.output_span())) {
     report.surprising = true;
     report.outliers = 1;
     y = absent;
@@ -117,8 +126,8 @@ void Decimator::Mean::serialize(Archive& archive) { archive(sum, count); }
 
 void Decimator::serialize(Archive& archive) {
   archive.fixed(means_);
-  archive(calibration_, level_, slope_, smoothing_, last_error_, mean_square_, errors_, phase_,
-          last_was_wild_);
+  archive(calibration_, patience_, level_, slope_, smoothing_, last_error_, mean_square_, errors_,
+          phase_, last_was_wild_);
   archive.require(phase_ >= 0 && phase_ < factor_);
 }
 

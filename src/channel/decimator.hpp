@@ -34,11 +34,12 @@ class Decimator {
     void serialize(Archive& archive);
   };
 
-  bool follow(double y);
+  bool follow(double y, const Span& span);
   void count_sample(Learner& learner, bool frozen, Learner::Report& report);
 
   std::vector<Mean> means_;  ///< the output first
   Calibration calibration_;
+  Patience patience_;
   double level_ = absent;  ///< the coming sample's prediction
   double slope_ = 0;
   double smoothing_ = 1;

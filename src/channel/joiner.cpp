@@ -3,12 +3,7 @@
 namespace adaptd {
 namespace {
 
-// A resent batch is over in a moment. Lines that stay late for longer come from a clock that was
-// set back.
-constexpr int late_periods_for_restart = 3;
-constexpr Nanoseconds longest_resend = 5 * one_second;
-constexpr int late_lines_for_restart = 10'000;
-constexpr int drift_damping = 8;
+constexpr int drift_damping = 3;
 
 }  // namespace
 
@@ -21,17 +16,13 @@ Joiner::Joiner(const ChannelSpec& spec)
 std::int64_t Joiner::locate(const Sample& line) {
   const std::int64_t steps = started_ ? periods_between(grid_, time_of(line), period_) : -1;
   if (steps >= 0) {
-    late_lines_ = 0;
+    behind_ = {};
     return steps;
   }
-  if (late_lines_++ == 0) late_since_ = line.arrival;
-  const bool set_back = late_lines_ > late_lines_for_restart ||
-                        difference(line.arrival, late_since_) >
-                            std::max(longest_resend, late_periods_for_restart * period_);
-  if (started_ && !set_back) return steps;
+  if (started_ && !behind_.shows_clock_set_back(line.arrival, period_)) return steps;
   placement_ = {started_ ? Placement::Kind::restarted : Placement::Kind::next};
   started_ = true;
-  late_lines_ = 0;
+  behind_ = {};
   grid_ = time_of(line);
   open(0);
   return 0;
@@ -51,15 +42,14 @@ bool Joiner::note(const Sample& line) {
   }
   // The period follows a sender that drifts, by its first line, which keeps that line inside it.
   const Nanoseconds offset = difference(time_of(line), grid_);
-  if (seen_ == 0 && offset > -period_ / 4 && offset < period_ / 4) grid_ += offset / drift_damping;
+  if (seen_ == 0) grid_ = difference(grid_, -(offset / drift_damping));
   return (std::exchange(seen_, seen_ | carried) & carried) != 0;
 }
 
 void Joiner::serialize(Archive& archive) {
-  archive(seen_, grid_, late_since_, late_lines_, placement_.lost, started_, closed_);
+  archive(seen_, grid_, behind_, placement_.lost, started_, closed_);
   archive.choice(placement_.kind, Placement::Kind::restarted);
-  archive.require(late_lines_ >= 0 && late_lines_ <= late_lines_for_restart &&
-                  placement_.lost >= 0);
+  archive.require(placement_.lost >= 0);
 }
 
 }  // namespace adaptd

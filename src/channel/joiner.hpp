@@ -21,13 +21,14 @@ class Joiner {
   template <class Take>
   std::optional<Status> add(const Sample& line, HeldValues& held, Take take) {
     bool taken = false;
-    const auto close = [&] {
+    const auto close = [&](bool overdue) {
       std::array<double, max_inputs> inputs;
       Sample whole = held.read(grid_, difference(grid_, period_ / 2), inputs);
       whole.arrival = line.arrival;
       const auto sent = [](double value) { return !std::isnan(value); };
       if (seen_ == 0 && !sent(whole.output) && std::ranges::none_of(whole.inputs, sent))
         return false;
+      placement_.overdue = overdue;
       take(whole, std::exchange(placement_, {}));
       return taken = closed_ = true;
     };
@@ -38,7 +39,7 @@ class Joiner {
       return Status::late;
     }
     for (int filled = 0; steps > 0; --steps, ++filled) {
-      if (!closed_ && (filled > most_filled || !close())) break;
+      if (!closed_ && (filled > most_filled || !close(true))) break;
       open(1);
     }
     if (steps > 0) {
@@ -48,7 +49,7 @@ class Joiner {
 
     const bool repeated = note(line);
     held.update(line, true);
-    if (!closed_ && (seen_ & wanted_) == wanted_) close();
+    if (!closed_ && (seen_ & wanted_) == wanted_) close(false);
     if (taken) return std::nullopt;
     return repeated && closed_ ? Status::duplicate : Status::incomplete;
   }
@@ -67,9 +68,8 @@ class Joiner {
   Nanoseconds period_;
   std::uint64_t wanted_;  ///< a bit for each signal, the output first
   std::uint64_t seen_ = 0;
-  Nanoseconds grid_ = 0;        ///< the middle of the open period
-  Nanoseconds late_since_ = 0;  ///< when the present run of late lines began to arrive
-  int late_lines_ = 0;
+  Nanoseconds grid_ = 0;  ///< the middle of the open period
+  LateRun behind_;
   Placement placement_;  ///< of the next sample
   bool started_ = false;
   bool closed_ = false;

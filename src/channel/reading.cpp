@@ -57,11 +57,13 @@ std::vector<Gain> learnt_gains(const Learner& learner, Snapshot& now) {
   }
   // Once an input has rested for longer than the memory, its gain wanders with the other terms.
   constexpr double memories = 2;
+  constexpr double shortest_rest = 300;  // samples
   std::vector<Gain> gains(model.structure.inputs.size());
   for (int input = 0; input < static_cast<int>(gains.size()) && !model.coefficients.empty();
        ++input) {
     gains[input] = steady_state_gain(model, covariance, input);
-    const bool stale = static_cast<double>(learner.resting(input)) > memories * now.belief.memory;
+    const bool stale = static_cast<double>(learner.resting(input)) >
+                       std::max(shortest_rest, memories * now.belief.memory);
     gains[input].determined &= !learner.warming() && !stale;
   }
   return gains;

@@ -75,8 +75,10 @@ void for_each_section(State& state, Visit visit) {
           [&](Archive& archive) { archive(*state.joiner); });
   }
   if (!state.controller) return;
-  visit("controller", structure_settings(spec),
-        [&](Archive& archive) { archive(*state.controller); });
+  visit("controller", structure_settings(spec), [&](Archive& archive) {
+    archive(*state.controller, state.unanswered);
+    archive.require(state.unanswered >= 0 && state.unanswered <= Learner::unknown_gap + 1);
+  });
   visit("operator's mode", "", [&](Archive& archive) {
     ControlMode configured = spec.control->mode;
     ControlMode chosen = state.operator_mode.value_or(configured);

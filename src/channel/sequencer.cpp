@@ -10,7 +10,11 @@
 namespace adaptd {
 namespace {
 
-constexpr int strangers_for_restart = 3;
+// A resent batch matches a landmark at least once in two blocks. A sample that is surely new
+// counts as a third of that.
+constexpr int strangers_for_restart = 32;
+constexpr int sure_stranger = 11;
+constexpr int strangers_for_stall = 8;
 constexpr int longest_swap = 8;  // samples; a counter at 0 or 1 from further back has restarted
 constexpr int jitter_damping = 4;
 
@@ -24,6 +28,8 @@ constexpr Wrap wraps[] = {{8, 3}, {15, 32}, {16, 32}, {31, 1024}, {32, 1024}, {6
 std::int64_t sign_extended(std::int64_t value, int bits) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(value) << (64 - bits)) >> (64 - bits);
 }
+
+bool is_start(std::int64_t seq) { return seq == 0 || seq == 1; }
 
 bool fits(std::int64_t seq, int bits) { return seq >> bits == 0 || seq >> (bits - 1) == -1; }
 
@@ -57,7 +63,7 @@ Placement Sequencer::place(const Sample& sample, bool after_downtime) {
     start_again(sample);
     return {first ? Placement::Kind::next : Placement::Kind::resumed};
   }
-  if (*steps == 0) return {.kind = Placement::Kind::duplicate, .repeats_last = true};
+  if (*steps == 0) return standing_still(sample);
   if (*steps < 0) return going_back(sample, *steps);
   advance(sample, *steps);
   return {.lost = *steps - 1};
@@ -78,7 +84,10 @@ std::optional<std::int64_t> Sequencer::steps_by_counter(std::int64_t seq) {
   if (counter_bits_ != 0 && !(fits(seq, counter_bits_) && fits(*seq_, counter_bits_))) {
     counter_bits_ = 0;
   }
-  if (counter_bits_ != 0) return sign_extended(steps, counter_bits_);
+  if (counter_bits_ != 0) {
+    const std::int64_t wrapped = sign_extended(steps, counter_bits_);
+    return is_start(seq) && wrapped > recent && steps < 0 ? steps : wrapped;
+  }
   if (steps >= 0) return steps;
   for (const auto [bits, longest_step] : wraps) {
     const std::int64_t wrapped = sign_extended(steps, bits);
@@ -96,30 +105,36 @@ std::optional<std::int64_t> Sequencer::steps_by_clock(Nanoseconds time) const {
   return periods_between(*grid_, time, period_);
 }
 
+Placement Sequencer::standing_still(const Sample& sample) {
+  if (recent_[position_ % recent] == fingerprint(sample)) {
+    return {.kind = Placement::Kind::duplicate, .repeats_last = true};
+  }
+  // A counter that has stalled, as a float does at 2^24, orders nothing any more.
+  if (sample.seq) strangers_ = std::min(strangers_, strangers_for_stall) + 1;
+  if (!sample.seq || strangers_ < strangers_for_stall) return {Placement::Kind::duplicate};
+  recent_[position_ % recent] = fingerprint(sample);
+  return {strangers_ == strangers_for_stall ? Placement::Kind::resumed : Placement::Kind::next};
+}
+
 Placement Sequencer::going_back(const Sample& sample, std::int64_t steps) {
   const std::uint64_t back = 0 - static_cast<std::uint64_t>(steps);
   const std::uint64_t position = position_ - back;
   const bool remembered = back <= position_ && back < (landmarks - 1) * landmark_spacing;
-  std::optional<std::uint16_t> seen;  // empty between landmarks
-  if (!remembered) {
-    seen = 0;
-  } else if (back < recent) {
-    seen = recent_[position % recent];
-  } else if (position % landmark_spacing == 0) {
-    seen = landmarks_[position / landmark_spacing % landmarks];
-  }
+  const bool is_recent = remembered && back < recent;
+  const std::uint16_t seen =
+      is_recent ? recent_[position % recent] : landmarks_[position / landmark_spacing % landmarks];
 
-  const bool successive = steps == last_back_ + 1;
+  const bool successive = last_back_ < steps && difference(steps, last_back_) <= recent;
   last_back_ = steps;
-  if (seen == fingerprint(sample)) {
+  if (remembered && seen == fingerprint(sample)) {
     strangers_ = 0;
     return {Placement::Kind::duplicate};
   }
-  if (!successive) strangers_ = 0;
   const bool was_lost = remembered && seen == 0;
-  if (!was_lost && (seen || strangers_ > 0)) ++strangers_;
-  const bool from_the_top = sample.seq && (*sample.seq == 0 || *sample.seq == 1) && seen &&
-                            !was_lost && back > longest_swap;
+  const bool surely_new = !remembered || (is_recent && !was_lost);
+  strangers_ = (successive ? strangers_ : 0) + (surely_new ? sure_stranger : 1);
+  const bool from_the_top =
+      sample.seq && is_start(*sample.seq) && back > longest_swap && !(is_recent && was_lost);
   if (from_the_top || strangers_ >= strangers_for_restart) {
     start_again(sample);
     return {Placement::Kind::restarted};
@@ -131,9 +146,8 @@ void Sequencer::advance(const Sample& sample, std::int64_t steps) {
   const auto remember = [this](std::uint16_t mark) {
     ++position_;
     recent_[position_ % recent] = mark;
-    if (position_ % landmark_spacing == 0) {
-      landmarks_[position_ / landmark_spacing % landmarks] = mark;
-    }
+    std::uint16_t& landmark = landmarks_[position_ / landmark_spacing % landmarks];
+    if (position_ % landmark_spacing == 0 || landmark == 0) landmark = mark;
   };
   const std::int64_t erased = std::min<std::int64_t>(steps - 1, landmarks * landmark_spacing);
   position_ += steps - 1 - erased;

@@ -12,8 +12,7 @@ namespace adaptd {
 
 class Timeline {
  public:
-  /// An output whose inputs have not come yet.
-  struct Waiting {
+  struct Output {
     Nanoseconds time = 0;
     double value = absent;
   };
@@ -28,6 +27,7 @@ class Timeline {
       const Nanoseconds interval = difference(time, newest());
       usual_ += usual_ == 0 ? interval : std::min(difference(interval, usual_), usual_) / 8;
     }
+    behind_ = {};
     const auto capacity = static_cast<History::Index>(times_.size());
     for (end_ = std::max(end_, t - capacity); end_ <= t; ++end_) times_[end_ % capacity] = time;
     begin_ = std::max(begin_, end_ - capacity);
@@ -56,15 +56,22 @@ class Timeline {
     return low;
   }
 
+  /// For a line of inputs from the past, on a channel that has no other way to order it.
+  bool shows_clock_set_back(Nanoseconds arrival) {
+    return behind_.shows_clock_set_back(arrival, usual_);
+  }
+
   void clear() { begin_ = end_ = 0; }
 
   void serialize(Archive& archive) {
-    archive(begin_, end_, usual_, waiting.time, waiting.value);
+    archive(begin_, end_, usual_, waiting.time, waiting.value, supplied.time, supplied.value,
+            behind_);
     archive.require(0 <= begin_ && begin_ <= end_);
     archive.fixed(times_);
   }
 
-  Waiting waiting;
+  Output waiting;   ///< its inputs have not come yet
+  Output supplied;  ///< the last that was given to the learner
 
  private:
   Nanoseconds at(History::Index t) const { return times_[t % times_.size()]; }
@@ -73,6 +80,7 @@ class Timeline {
   std::vector<Nanoseconds> times_;
   Nanoseconds lateness_;
   Nanoseconds usual_ = 0;  ///< interval between samples
+  LateRun behind_;
   History::Index begin_ = 0;
   History::Index end_ = 0;
 };

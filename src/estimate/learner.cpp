@@ -29,11 +29,12 @@ Boxed<StructureWatch> make_watch(const LearnerSetup& setup) {
   return watch;
 }
 
-Lags make_lags(const LearnerSetup& setup, const Boxed<StructureWatch>& watch,
+Lags make_lags(const LearnerSetup& setup, int least, const Boxed<StructureWatch>& watch,
                const Structure& given) {
   const int reach = watch ? StructureWatch::longest_lag : given.longest_lag();
   const History::Index needed = setup.lateness + reach + Surprises::most_held + 1;
-  return {input_count(setup), std::max<History::Index>(needed, watch ? watch->window() : 0), reach};
+  return {input_count(setup), std::max<History::Index>(needed, watch ? watch->window() : least),
+          reach};
 }
 
 }  // namespace
@@ -43,7 +44,7 @@ Learner::Learner(const LearnerSetup& setup)
       initial_(watch_ ? watch_->initial() : setup.model.structure(input_count(setup))),
       model_({setup.estimator, setup.names, watch_ ? watch_->capacity() : initial_.size()},
              initial_, static_cast<bool>(watch_)),
-      lags_(make_lags(setup, watch_, initial_)),
+      lags_(make_lags(setup, first_samples, watch_, initial_)),
       residuals_(setup.model.nc),
       gated_(setup.estimator.outliers),
       sparse_(setup.lateness > 0),
@@ -59,7 +60,8 @@ void Learner::restart() {
   surprises_.restart();
   calibration_ = {};
   moving_inputs_ = {};
-  faults_ = {};
+  patience_ = {};
+  excused_ = 0;
   changed_at_ = 0;
   ahead_ = {};
   ahead_stands_ = false;
@@ -116,8 +118,10 @@ Interval Learner::calibrated(const Prediction& prediction, History::Index t) con
 }
 
 void Learner::amend_input(int input, double value, bool measured) {
-  if (!known(value)) return;
-  lags_.record(1 + input, history().end() - 1, value, measured);
+  const History::Index t = history().end() - 1;
+  if (!known(value) || (!lags_.span(1 + input).holds(value) && faulty_input(input, t, value)))
+    return;
+  lags_.record(1 + input, t, value, measured);
   ahead_stands_ = false;
 }
 
@@ -178,7 +182,7 @@ bool Learner::take_inputs(History::Index t, std::span<const double> inputs, bool
   const Prediction prediction = surprises_.pending() ? bet(row) : row.prediction;
   report.expected = calibrated(prediction, row.t);
 
-  if (!known(y)) {
+  if (!known(y) || (frozen && faulty_output(row, y))) {
     bridge(row);
   } else if (frozen) {
     surprises_.drop();
@@ -191,7 +195,10 @@ bool Learner::take_inputs(History::Index t, std::span<const double> inputs, bool
     }
     take_output(row, y, report);
   }
-  if (!report.surprising) faults_.patience_used = 0;
+  if (history().end() == first_samples && gated_ && !frozen && started_with_fault()) [[unlikely]] {
+    restart();
+    ++report.outliers;
+  }
   if (watch_ && !frozen && !surprises_.pending()) follow_search(report);
   return report;
 }
@@ -250,8 +257,8 @@ void Learner::serialize(Archive& archive) {
   if (watch_) archive(*watch_);
   archive(model_, lags_, residuals_, surprises_, calibration_, moving_inputs_);
   archive(ahead_.mean, ahead_.spread, ahead_.limit, ahead_stands_, still_run_);
-  archive(changed_at_, faults_.last, faults_.patience_used, faults_.excused);
-  archive.require(still_run_ >= 0 && faults_.patience_used >= 0 && faults_.excused >= 0);
+  archive(changed_at_, patience_, excused_);
+  archive.require(still_run_ >= 0 && excused_ >= 0);
 }
 
 }  // namespace adaptd

@@ -1,7 +1,7 @@
 // How the Learner treats values that it did not expect.
 //
-// A fault is a value far beyond anything the plant has done, such as a sensor's error code: it is
-// refused for as long as it lasts. Anything smaller is a surprise, and waits for the next samples.
+// A fault is refused for as long as it lasts. Anything smaller is a surprise, and waits for the
+// next samples.
 #include <utility>
 
 #include "adaptd/estimate/learner.hpp"
@@ -9,11 +9,6 @@
 namespace adaptd {
 namespace {
 
-constexpr double fault_spans = 30;  // beyond a signal's span
-// A fault that lasts is the plant's new life, a change of units for one, and learning starts again.
-// An error code repeats itself, and is borne far longer than values that move.
-constexpr int patience = 1024;
-constexpr int patience_for_moving_fault = 64;
 constexpr double furthest_trial = 1e4;  // spans; the model is asked about no wilder input
 constexpr int samples_excused_by_input = 256;
 
@@ -23,10 +18,6 @@ constexpr int same_change = 60;              // samples: what surprises so soon 
 constexpr double largest_learnt_shock = 10;  // limits; more is a bad input, as a rule
 constexpr double narrowest_gate = 0.5;  // of the model's limit, when its intervals prove too wide
 constexpr double rounding = 1e-9;       // of the output's span: no surprise is smaller
-
-bool far_beyond(const Span& span, double value) {
-  return span.width() > 0 && span.excess(value) > fault_spans * span.width();
-}
 
 }  // namespace
 
@@ -52,30 +43,56 @@ void Learner::declare_change(History::Index t, Regressor x, double y, Report& re
 /// An input that has only jittered may well go far. It is faulty if the model is sure that the
 /// output would then leave its span.
 bool Learner::faulty_input(int input, History::Index t, double value) {
-  if (!gated_ || !far_beyond(lags_.span(1 + input), value)) return false;
+  const Span& span = lags_.span(1 + input);
+  if (span.width() >= 0 && span.excess(value) > span.width()) excused_ = samples_excused_by_input;
+  if (!gated_ || !far_beyond(span, value)) return false;
   Row row;
   gather(t, row);
   const Prediction usual = model_.predict(row.x);
   const Structure& structure = model_.structure();
-  const Span& span = lags_.span(1 + input);
   const double reach = furthest_trial * span.width();
   std::fill_n(row.buffer.begin() + structure.first_input(input), structure.inputs[input].nb,
               std::clamp(value, span.low - reach, span.high + reach));
   const Prediction moved = model_.predict(row.x);
-  if (std::abs(moved.mean - usual.mean) > std::max(moved.limit, lags_.span(0).width())) return true;
-  faults_.excused = samples_excused_by_input;
+  const bool faulty =
+      std::abs(moved.mean - usual.mean) > std::max(moved.limit, output_span().width());
+  if (faulty) excused_ = 0;
+  return faulty;
+}
+
+bool Learner::faulty_output(const Row& row, double y) const {
+  if (!far_beyond(output_span(), y)) [[likely]]
+    return false;
+  const double limit = gate(row.prediction);
+  const bool foreseen = known(limit) && std::abs(y - row.prediction.mean) <= limit;
+  return gated_ && !warming() && excused_ == 0 && !foreseen;
+}
+
+/// Whether a few of a signal's first values lie far beyond the others.
+bool Learner::started_with_fault() const {
+  constexpr int few = 3;
+  constexpr double margin = 4;  // so few values span less than the signal does
+  for (int signal = 0; signal < history().signals(); ++signal) {
+    std::array<double, first_samples> values;
+    int count = 0;
+    for (int t = 0; t < first_samples; ++t) {
+      if (history().measured(t, signal)) values[count++] = history().value(t, signal);
+    }
+    if (count < 4 * few) continue;
+    std::partial_sort(values.begin(), values.begin() + count, values.begin() + count);
+    const Span core{values[few], values[count - 1 - few]};
+    const double width = core.width() > 0 ? margin * core.width() : std::abs(core.low);
+    const Span usual{core.low, core.low + width};
+    if (far_beyond(usual, values[0]) || far_beyond(usual, values[count - 1])) return true;
+  }
   return false;
 }
 
 /// Returns false if the fault has lasted so long that the learner has started again.
 bool Learner::refuse_fault(double value, Report& report) {
-  const bool repeats = std::exchange(faults_.last, value) == value;
-  if (!std::exchange(report.surprising, true)) {
-    ++report.outliers;
-    faults_.patience_used =
-        std::min(faults_.patience_used, patience) + (repeats ? 1 : patience_for_moving_fault);
-  }
-  if (faults_.patience_used < patience) return true;
+  if (std::exchange(report.surprising, true)) return true;
+  ++report.outliers;
+  if (patience_.bears(value)) return true;
   restart();
   report.changed = true;
   return false;
@@ -84,12 +101,12 @@ bool Learner::refuse_fault(double value, Report& report) {
 void Learner::take_output(const Row& row, double y, Report& report) {
   const double error = y - row.prediction.mean;
   const bool surprising = gated_ && !warming() && std::abs(error) > gate(row.prediction);
-  faults_.excused -= faults_.excused > 0 ? 1 : 0;
-  if ((surprising || faults_.patience_used > 0) && faults_.excused == 0 &&
-      far_beyond(lags_.span(0), y)) {
+  excused_ -= excused_ > 0 ? 1 : 0;
+  if (faulty_output(row, y)) {
     if (refuse_fault(y, report)) bridge(row);
     return;
   }
+  if (!report.surprising) patience_.rest();
   if (!surprising && !surprises_.pending()) [[likely]] {
     const double limit = calibrated_limit(row.prediction);
     const bool watched = gated_ && row.measured && !warming() && !model_.traits().bounded;

@@ -25,6 +25,7 @@ struct Placement {
   Kind kind = Kind::next;
   std::int64_t lost = 0;
   bool repeats_last = false;  ///< a duplicate of the very last sample
+  bool overdue = false;       ///< a joined sample that was closed only by a later period's line
 };
 
 class Sequencer {
@@ -39,12 +40,13 @@ class Sequencer {
 
  private:
   static constexpr int recent = 32;      ///< samples that all have a fingerprint
-  static constexpr int landmarks = 128;  ///< older ones that have, one in `landmark_spacing`
+  static constexpr int landmarks = 128;  ///< blocks of older ones, whose first has
   static constexpr int landmark_spacing = 16;
 
   std::optional<std::int64_t> steps_by_counter(std::int64_t seq);
   std::optional<std::int64_t> steps_by_clock(Nanoseconds time) const;
   Placement unnumbered(bool after_downtime);
+  Placement standing_still(const Sample& sample);
   Placement going_back(const Sample& sample, std::int64_t steps);
   void advance(const Sample& sample, std::int64_t steps);
   void start_again(const Sample& sample);
@@ -55,7 +57,7 @@ class Sequencer {
   std::uint64_t position_ = 0;       ///< of the last sample, counted from the first
   std::int64_t last_back_ = 0;       ///< where the last sample stood, if it went back
   int counter_bits_ = 0;             ///< known once it has wrapped
-  int strangers_ = 0;  ///< successive samples from the past that were never seen there
+  int strangers_ = 0;                ///< the evidence that the samples which go back are new ones
   bool refused_ = false;
   std::array<std::uint16_t, recent> recent_{};  ///< 0: lost
   std::array<std::uint16_t, landmarks> landmarks_{};

@@ -7,6 +7,7 @@
 
 #include "adaptd/base/boxed.hpp"
 #include "adaptd/estimate/calibration.hpp"
+#include "adaptd/estimate/faults.hpp"
 #include "adaptd/estimate/lags.hpp"
 #include "adaptd/estimate/live_model.hpp"
 #include "adaptd/estimate/structure_watch.hpp"
@@ -58,6 +59,7 @@ class Learner {
   History::Index resting(int input) const { return lags_.resting(input); }
   /// The model as it will be once a new structure is in force. This takes a while.
   LiveModel coming_model() const;
+  const Span& output_span() const { return lags_.span(0); }
   bool warming() const { return model_.rows() < warming_rows_; }
   double calibration() const { return calibration_.factor(); }
   int suggested_decimation() const { return watch_ ? watch_->suggested_decimation() : 1; }
@@ -68,6 +70,9 @@ class Learner {
   void serialize(Archive& archive);
 
  private:
+  /// No gate guards the first samples, so they are looked over once there are this many.
+  static constexpr int first_samples = 16;
+
   /// One sample's regressor and prediction.
   struct Row {
     History::Index t;
@@ -75,13 +80,6 @@ class Learner {
     bool measured;
     Prediction prediction;
     RowBuffer buffer;
-  };
-
-  /// A run of values that no plant could have reached.
-  struct Faults {
-    double last = absent;
-    int patience_used = 0;
-    int excused = 0;  ///< samples for which the output may go anywhere, since an input did
   };
 
   // learner.cpp
@@ -101,6 +99,8 @@ class Learner {
   double gate(const Prediction& prediction) const;
   void declare_change(History::Index t, Regressor x, double y, Report& report);
   bool faulty_input(int input, History::Index t, double value);
+  bool faulty_output(const Row& row, double y) const;
+  bool started_with_fault() const;
   bool refuse_fault(double value, Report& report);
   void take_output(const Row& row, double y, Report& report);
   void with_held_as_real(const Row& row, Row& real) const;
@@ -123,7 +123,8 @@ class Learner {
   int warming_rows_;
   int manipulated_;
   History::Index changed_at_ = 0;
-  Faults faults_;
+  Patience patience_;
+  int excused_ = 0;  ///< samples for which the output may go anywhere, since an input did
   Surprises surprises_;
 };
 

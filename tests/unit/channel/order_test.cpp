@@ -120,7 +120,7 @@ TEST_CASE("a resent batch is not learnt twice, but a clock that is set back is f
   CHECK(coefficients(sender.channel) == before);
 
   for (const int back_to : {1000, -9000}) {
-    for (int t = back_to; t < back_to + 25; ++t)
+    for (int t = back_to; t < back_to + 40; ++t)
       sender.send_at(sender.plant.step(), epoch + t * one_second);
     CHECK(sender.channel.last().status == Status::ok);
   }
