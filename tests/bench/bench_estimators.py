@@ -38,7 +38,8 @@ def measure_updates() -> None:
         dlib, textbook, single, bank = (
             found[f"{name}/{n}"]["cpu_time"] for name in ("dlib", "textbook", "exponential", "auto")
         )
-        rows.append([n, dlib, textbook, single, bank, dlib / single, textbook / single, dlib / bank])
+        ratios = [dlib / single, textbook / single, dlib / bank]
+        rows.append([n, dlib, textbook, single, bank, *ratios])
     table(
         "One predict-and-update, ns",
         ["coefficients", "dlib::rls", "textbook", "exponential", "auto"]

@@ -1,6 +1,6 @@
 """Channels with no configuration at all: their errors, and what their structure search costs."""
 
-import json
+import csv
 import subprocess
 
 from harness import BUILD, geometric_mean, reference_tool, replay, table

@@ -159,5 +159,5 @@ TEST_CASE("a soft sensor outlives resent inputs and a timestamp from the future"
   }
   CHECK(channel.last().n > 1990);
   CHECK(channel.snapshot().gains[0].value == doctest::Approx(2).epsilon(0.01));
-  CHECK(channel.snapshot().belief.memory > 10);
+  CHECK(channel.counts().late < 100);  // the 80 resent lines, and few lab values
 }
