@@ -11,6 +11,14 @@ Joiner::Joiner(const ChannelSpec& spec)
     : period_(spec.period),
       wanted_(~std::uint64_t{0} >> (max_inputs - spec.signals.inputs.size())) {
   if (spec.late_output > 0) wanted_ &= ~std::uint64_t{1};
+  for (std::size_t i = 0; spec.control && spec.max_age > 0 && i < spec.signals.inputs.size(); ++i) {
+    if (spec.signals.inputs[i] != spec.control->input) optional_ |= std::uint64_t{2} << i;
+  }
+}
+
+bool Joiner::complete() const {
+  const std::uint64_t irregular = ~(seen_before_[0] & seen_before_[1]);
+  return (wanted_ & ~seen_ & ~(optional_ & irregular)) == 0;
 }
 
 std::int64_t Joiner::locate(const Sample& line) {
@@ -31,6 +39,7 @@ std::int64_t Joiner::locate(const Sample& line) {
 void Joiner::open(std::int64_t steps) {
   grid_ = static_cast<Nanoseconds>(static_cast<std::uint64_t>(grid_) +
                                    static_cast<std::uint64_t>(steps) * period_);
+  if (seen_ != 0) seen_before_ = {seen_, seen_before_[0]};
   seen_ = 0;
   closed_ = false;
 }
@@ -47,7 +56,7 @@ bool Joiner::note(const Sample& line) {
 }
 
 void Joiner::serialize(Archive& archive) {
-  archive(seen_, grid_, behind_, placement_.lost, started_, closed_);
+  archive(seen_, seen_before_, grid_, behind_, placement_.lost, started_, closed_);
   archive.choice(placement_.kind, Placement::Kind::restarted);
   archive.require(placement_.lost >= 0);
 }

@@ -49,7 +49,7 @@ class Joiner {
 
     const bool repeated = note(line);
     held.update(line, true);
-    if (!closed_ && (seen_ & wanted_) == wanted_) close(false);
+    if (!closed_ && complete()) close(false);
     if (taken) return std::nullopt;
     return repeated && closed_ ? Status::duplicate : Status::incomplete;
   }
@@ -61,13 +61,16 @@ class Joiner {
 
   /// How many periods after the open one the line belongs.
   std::int64_t locate(const Sample& line);
+  bool complete() const;
   void open(std::int64_t steps);
   /// Returns whether one of its signals has come in this period already.
   bool note(const Sample& line);
 
   Nanoseconds period_;
-  std::uint64_t wanted_;  ///< a bit for each signal, the output first
+  std::uint64_t wanted_;        ///< a bit for each signal, the output first
+  std::uint64_t optional_ = 0;  ///< those that a move need not wait for, unless they come regularly
   std::uint64_t seen_ = 0;
+  std::array<std::uint64_t, 2> seen_before_{~0ULL, ~0ULL};
   Nanoseconds grid_ = 0;  ///< the middle of the open period
   LateRun behind_;
   Placement placement_;  ///< of the next sample

@@ -55,16 +55,10 @@ std::vector<Gain> learnt_gains(const Learner& learner, Snapshot& now) {
     now.belief = coming.describe(Detail::brief);
     covariance = std::exchange(now.belief.covariance, {});
   }
-  // Once an input has rested for longer than the memory, its gain wanders with the other terms.
-  constexpr double memories = 2;
-  constexpr double shortest_rest = 300;  // samples
   std::vector<Gain> gains(model.structure.inputs.size());
   for (int input = 0; input < static_cast<int>(gains.size()) && !model.coefficients.empty();
        ++input) {
     gains[input] = steady_state_gain(model, covariance, input);
-    const bool stale = static_cast<double>(learner.resting(input)) >
-                       std::max(shortest_rest, memories * now.belief.memory);
-    gains[input].determined &= !learner.warming() && !stale;
   }
   return gains;
 }
@@ -93,12 +87,16 @@ Snapshot Channel::snapshot(Detail detail) const {
   if (state.controller) now.control = state.controller->state(detail);
   if (now.control && !now.control->gains.empty()) {
     now.gains = now.control->gains;
-  } else if (auto coarse = state.learner.coarse_fit()) {
-    now.gains = std::move(coarse->gains);
-    now.coarse = std::move(coarse->model);
-    now.process_steps = CoarseFit::decimate;
   } else {
-    now.gains = learnt_gains(state.learner, now);
+    auto coarse = state.learner.coarse_fit();
+    now.gains = coarse ? std::move(coarse->gains) : learnt_gains(state.learner, now);
+    if (coarse) {
+      now.coarse = std::move(coarse->model);
+      now.process_steps = CoarseFit::decimate;
+    }
+    for (int input = 0; Gain & gain : now.gains) {
+      gain.determined &= state.learner.supports(input++, gain.value) && !state.learner.warming();
+    }
   }
   now.baseline = state.baseline;
   now.baseline.resize(inputs, absent);

@@ -1,5 +1,6 @@
 #include "adaptd/estimate/learner.hpp"
 
+#include <numeric>
 #include <utility>
 
 namespace adaptd {
@@ -14,6 +15,10 @@ constexpr int spare_warming_rows = 3;  // beyond the number of coefficients
 constexpr int still_samples = 8;
 constexpr double still_share_of_spread = 1e-3;
 constexpr double idle_share_of_spread = 0.1;
+
+constexpr History::Index shortest_rest = 300;  // samples
+constexpr History::Index longest_unchecked_rest = 2400;
+constexpr double gain_wander = 0.05;
 
 int input_count(const LearnerSetup& setup) { return static_cast<int>(setup.names.inputs.size()); }
 
@@ -50,6 +55,7 @@ Learner::Learner(const LearnerSetup& setup)
       sparse_(setup.lateness > 0),
       warming_rows_(initial_.size() + spare_warming_rows),
       manipulated_(setup.manipulated),
+      gains_at_rest_(input_count(setup), absent),
       surprises_(watch_ ? watch_->capacity() : initial_.size()) {}
 
 void Learner::restart() {
@@ -60,6 +66,7 @@ void Learner::restart() {
   surprises_.restart();
   calibration_ = {};
   moving_inputs_ = {};
+  std::ranges::fill(gains_at_rest_, absent);
   patience_ = {};
   excused_ = 0;
   changed_at_ = 0;
@@ -160,6 +167,8 @@ bool Learner::take_inputs(History::Index t, std::span<const double> inputs, bool
     if (!known(value)) continue;
     if (lags_.span(1 + input).holds(value) || !faulty_input(input, t, value)) {
       lags_.record(1 + input, t, value, !frozen);
+      if (lags_.resting(input) == shortest_rest) [[unlikely]]
+        note_gain_at_rest(input);
     } else if (!frozen && !refuse_fault(value, report)) {
       return false;
     }
@@ -247,6 +256,26 @@ void Learner::follow_search(Report& report) {
   report.restructured = model_.catch_up(history());
 }
 
+void Learner::note_gain_at_rest(int input) {
+  const Structure& structure = model_.structure();
+  RowBuffer theta;
+  model_.coefficients(theta);
+  const auto sum = [&](int first, int count) {
+    return std::accumulate(theta.begin() + first, theta.begin() + first + count, 0.0);
+  };
+  const double gain = sum(structure.first_input(input), structure.inputs[input].nb) /
+                      (1 - sum(structure.first_output(), structure.na));
+  gains_at_rest_[input] = watch_ && watch_->uses_coarse_fit() ? absent : gain;
+}
+
+bool Learner::supports(int input, double gain) const {
+  const History::Index rest = lags_.resting(input);
+  if (rest <= shortest_rest) return true;
+  const double then = gains_at_rest_[input];
+  return known(then) ? std::abs(gain - then) <= gain_wander * std::abs(then)
+                     : rest < longest_unchecked_rest;
+}
+
 LiveModel Learner::coming_model() const {
   LiveModel model = model_;
   while (model.replacing()) model.catch_up(history());
@@ -257,6 +286,7 @@ void Learner::serialize(Archive& archive) {
   if (watch_) archive(*watch_);
   archive(model_, lags_, residuals_, surprises_, calibration_, moving_inputs_);
   archive(ahead_.mean, ahead_.spread, ahead_.limit, ahead_stands_, still_run_);
+  archive.fixed(gains_at_rest_);
   archive(changed_at_, patience_, excused_);
   archive.require(still_run_ >= 0 && excused_ >= 0);
 }

@@ -84,6 +84,10 @@ bool Learner::started_with_fault() const {
     const double width = core.width() > 0 ? margin * core.width() : std::abs(core.low);
     const Span usual{core.low, core.low + width};
     if (far_beyond(usual, values[0]) || far_beyond(usual, values[count - 1])) return true;
+    // An input may pulse, but a lone output need not lie as far, as when a sensor drops to zero.
+    const Span others{values[1], values[count - 2]};
+    const double furthest = std::max(others.excess(values[0]), others.excess(values[count - 1]));
+    if (signal == 0 && others.width() > 0 && furthest > margin * others.width()) return true;
   }
   return false;
 }

@@ -56,7 +56,9 @@ class Learner {
   const LiveModel& model() const { return model_; }
   const History& history() const { return lags_.history(); }
   const Residuals& residuals() const { return residuals_; }
-  History::Index resting(int input) const { return lags_.resting(input); }
+  /// While an input rests, nothing tells its gain, which then wanders with the other terms. Whether
+  /// `gain` still stands on what the input's moves have shown.
+  bool supports(int input, double gain) const;
   /// The model as it will be once a new structure is in force. This takes a while.
   LiveModel coming_model() const;
   const Span& output_span() const { return lags_.span(0); }
@@ -91,6 +93,7 @@ class Learner {
   void bridge(const Row& row);
   bool idle(const Row& row, double y);
   void accept(const Row& row, double y, Report& report);
+  void note_gain_at_rest(int input);
   void follow_search(Report& report);
 
   // learner_outliers.cpp
@@ -123,6 +126,7 @@ class Learner {
   int warming_rows_;
   int manipulated_;
   History::Index changed_at_ = 0;
+  std::vector<double> gains_at_rest_;  ///< as each input's rest began; absent if a coarse one held
   Patience patience_;
   int excused_ = 0;  ///< samples for which the output may go anywhere, since an input did
   Surprises surprises_;

@@ -44,6 +44,9 @@ class StructureWatch {
   /// samples. Allocates.
   std::optional<CoarseFit> coarse_fit() const;
 
+  /// Whether `coarse_fit` is the one to read gains from.
+  bool uses_coarse_fit() const { return blur_votes_ > 0; }
+
   void restart();
   void serialize(Archive& archive);
 

@@ -86,6 +86,21 @@ TEST_CASE("a step test from rest is learnt, however far the output goes") {
   CHECK(channel.snapshot().gains[0].value == doctest::Approx(3).epsilon(0.1));
 }
 
+TEST_CASE("while an input rests, a gain that is determined stays near the truth") {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    Channel channel(unconfigured());
+    TestPlant plant(seed);
+    error_over(channel, plant, 1200);
+    REQUIRE(channel.snapshot().gains[0].determined);
+    for (int t = 0; t < 9000; ++t) {
+      channel.step(plant.step(1).sample());
+      if (t % 100 != 0) continue;
+      const Gain gain = channel.snapshot(Detail::brief).gains[0];
+      if (gain.determined) CHECK(gain.value == doctest::Approx(3).epsilon(0.1).scale(0));
+    }
+  }
+}
+
 TEST_CASE("a counter that misbehaves silences a channel only briefly") {
   const auto ignored = [](auto seq_at) {
     Channel channel(matching_spec());
