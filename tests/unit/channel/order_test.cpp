@@ -84,8 +84,9 @@ TEST_CASE("a counter may wrap at any usual width") {
       {255, 0},       {32'767, 0},     {32'767, -32'768},      {65'535, 0},
       {INT32_MAX, 0}, {UINT32_MAX, 0}, {INT32_MAX, INT32_MIN}, {INT64_MAX, INT64_MIN},
       {-1, 0}};
-  for (const auto& [top, bottom] : wraps) {
-    INFO(top, " to ", bottom);
+  for (const auto& wrap : wraps) {
+    INFO(wrap.first, " to ", wrap.second);
+    const auto [top, bottom] = wrap;
     Sender sender;
     for (int back = 100; back >= 0; --back) sender.send(top - back);
     CHECK(sender.send(bottom) == Status::ok);

@@ -13,8 +13,7 @@ namespace {
 
 /// Each method on the plant's own structure, and the default with no configuration.
 std::vector<ChannelSpec> specs() {
-  std::vector<ChannelSpec> all;
-  for (const char* name : gaussian_methods) all.push_back(matching_spec(method(name)));
+  std::vector<ChannelSpec> all = gaussian_specs();
   all.push_back(matching_spec(method("exponential", 0.95)));
   all.push_back(matching_spec());
   all.back().model = {};

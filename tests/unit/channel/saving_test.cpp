@@ -38,8 +38,7 @@ Channel trained(const ChannelSpec& spec, Nanoseconds interval = 0) {
 }  // namespace
 
 TEST_CASE("a channel saved and restored at every sample gives the same bits") {
-  std::vector<ChannelSpec> specs;
-  for (const char* name : gaussian_methods) specs.push_back(matching_spec(method(name)));
+  std::vector<ChannelSpec> specs = gaussian_specs();
   specs.emplace_back(matching_spec(method("partial"))).estimator.hypotheses = {{{"u"}, 0.001}};
   specs.emplace_back(matching_spec()).model = {};
   specs.emplace_back(matching_spec()).model.nc = 2;

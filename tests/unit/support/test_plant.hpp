@@ -80,6 +80,13 @@ inline EstimatorSpec method(const std::string& name, std::optional<double> lambd
 
 inline const std::array gaussian_methods{"auto", "exponential", "alternative", "partial", "kalman"};
 
+inline std::vector<ChannelSpec> gaussian_specs() {
+  std::vector<ChannelSpec> specs;
+  specs.reserve(gaussian_methods.size());
+  for (const char* name : gaussian_methods) specs.push_back(matching_spec(method(name)));
+  return specs;
+}
+
 inline std::vector<double> coefficients(const Channel& channel) {
   std::vector<double> theta(channel.structure().size());
   channel.coefficients(theta);
