@@ -19,6 +19,11 @@ constexpr double steep_fall = 0.6;
 constexpr double least_reversal = 0.2;
 constexpr double least_ratio = 0.05;  // all below it cost alike
 
+// Distances from z = 1.
+constexpr double slow_rate = 0.25;
+constexpr double same_rate = 0.012;
+constexpr double same_share = 0.4;
+
 constexpr double clear_rise = 0.04;  // the gain's relative deviation
 constexpr int least_reorder_rows = 150;
 
@@ -28,6 +33,19 @@ double response_ratio(const LoopModel& model, const LoopModel& base) {
   const int rise = rise_time(response) - 1;
   const int same_time = rise + base.paths[0].lag - model.paths[0].lag;
   return model.step_response()[std::clamp(same_time, 0, response_steps - 1)] / response[rise];
+}
+
+/// Whether a pole near 1 is all but cancelled by a zero. Such a pair fits a load step, and leaves
+/// the gain and even its sign to chance.
+bool has_idle_slow_pair(const LoopModel& model) {
+  const auto& a = model.a;
+  const auto& b = model.paths[0].b;
+  if (model.order < 2 || model.paths[0].taps < 2) return false;
+  // One Newton step from z = 1 gives each root's distance from there.
+  const double pole = (1 - a[0] - a[1] - a[2]) / (3 - 2 * a[0] - a[1]);
+  const double zero = (b[0] + b[1] + b[2]) / (2 * b[0] + b[1]);
+  return std::abs(pole) < slow_rate &&
+         std::abs(zero - pole) < same_rate + same_share * std::abs(pole);
 }
 
 /// Likelihood alone would let through models that fit badly in a way that is safe for the fit and
@@ -62,6 +80,9 @@ bool credible(const Contest& contest, const Pass& pass, bool gain_only, double r
 double margin(const Contest& contest, const Pass& pass, bool sudden, bool gain_only) {
   const Tally& tally = pass.tally();
   const LoopModel& model = pass.candidate().model();
+  // Another input may need such a pair, and a given order may leave no choice.
+  const bool avoidable = contest.record.paths() == 1 && !contest.given.order && !gain_only;
+  if (avoidable && has_idle_slow_pair(model)) return std::numeric_limits<double>::infinity();
   // A simpler model may win by its simplicity, but not on less evidence.
   const int extra = model.size() - contest.holder.model().size();
   double sum = coefficient_cost * (tally.rows < contest.holder.rows ? std::max(extra, 0) : extra);

@@ -36,7 +36,7 @@ bool Prompts::setpoint_moved(double setpoint, double output, double noise) {
 bool Prompts::moved_freely(double change, double error, double slack) {
   bool free = false;
   if (std::ranges::all_of(causes_, known)) {
-    const double expected = feedback_.learn(causes_, change, absent).mean[0];
+    const double expected = feedback_.learn(causes_, change, [] { return absent; }).mean[0];
     const double size = std::abs(change);
     free = feedback_.rows() > warm_rows && size > std::max(slack, usual_change_ / 2) &&
            std::abs(change - expected) > unexplained_share * size;

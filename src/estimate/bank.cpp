@@ -73,7 +73,8 @@ class Bank final : public Estimator {
   }
 
   Lesson learn(Regressor x, double y) override {
-    const Expectation<bank_lanes> expected = factor_.learn(x, y, noise_.variance());
+    const Expectation<bank_lanes> expected =
+        factor_.learn(x, y, [this] { return noise_.variance(); });
     const auto [predicted, inflation, lagging] = trust_.observe(expected, y);
     if (lagging) revive_laggards();
     if ((factor_.rows() & (rows_between_extras_ - 1)) == 0) apply_extras();

@@ -27,7 +27,7 @@ class GaussianFilter : public Estimator {
 
   /// The data update, followed by the factor's own time update.
   Lesson absorb(Regressor x, double y) {
-    const auto [mean, inflation] = factor_.learn(x, y, noise_.variance());
+    const auto [mean, inflation] = factor_.learn(x, y, [this] { return noise_.variance(); });
     noise_.observe(y - mean[0], inflation[0]);
     leverage_.observe(inflation[0]);
     return {.predicted = mean[0]};

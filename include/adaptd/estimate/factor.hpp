@@ -73,13 +73,15 @@ class Factor {
   const Column& column(int i) const { return columns_[i]; }
 
   Expectation<N> predict(Regressor x) const;
-  /// Returns what was expected before. The ceilings follow `noise_variance`, which may be absent.
-  Expectation<N> learn(Regressor x, double y, double noise_variance) {
+  /// Returns what was expected before. Now and then the ceilings follow `noise_variance()`, which
+  /// may be absent.
+  template <class NoiseVariance>
+  Expectation<N> learn(Regressor x, double y, NoiseVariance noise_variance) {
     Expectation<N> expected;
     while (!kernel_->learn(cells_.data(), columns_.data(), size_, x.data(), y, expected))
       [[unlikely]] { widen_ranges(x, y); }
     if (++rows_ % rows_between_upkeep == 0) [[unlikely]]
-      upkeep(noise_variance);
+      upkeep(noise_variance());
     return expected;
   }
   void prefetch() const;
