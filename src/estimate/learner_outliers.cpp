@@ -128,10 +128,15 @@ void Learner::take_output(const Row& row, double y, Report& report) {
   const bool explores =
       real.measured && model_.rows() > settled_rows &&
       row.prediction.limit > exploring_limits * std::abs(surprises_.held().back().error);
-  const auto outcome = explores
-                           ? Surprise::shock
-                           : surprises_.judge({error, gate(row.prediction),
-                                               y - real.prediction.mean, gate(real.prediction)});
+  const Surprises::Evidence evidence{error, gate(row.prediction), y - real.prediction.mean,
+                                     gate(real.prediction)};
+  const bool a_later_lag_may_tell =
+      row.t - surprises_.held().back().t < std::min(model_.structure().na, Surprises::most_held);
+  if (!explores && !surprising && !evidence.tells() && !surprises_.bets_on_real() &&
+      a_later_lag_may_tell) {
+    return accept(row, y, report);
+  }
+  const auto outcome = explores ? Surprise::shock : surprises_.judge(evidence);
   if (!outcome) return hold(row, real, y, report);
   release_held(*outcome, report);
   accept(*outcome == Surprise::spike ? row : real, y, report);

@@ -11,7 +11,6 @@ constexpr double least_variance = 2e-4;  // noise blurs even equal spikes
 // A surprise of unfamiliar size is a spike, until this sensor's spikes are known to have another.
 constexpr double unfamiliar_spike = 0.06;
 constexpr double unfamiliar_real = 0.01;
-constexpr double close_fit = 0.6;        // of the limit: about three deviations
 constexpr double shock_tolerance = 1.6;  // the most that one shock widens the gate
 
 double log_size(double error) { return std::log(std::abs(error) + 1e-300); }
@@ -49,9 +48,8 @@ std::optional<Surprise> Surprises::judge(const Evidence& next) {
   const double real_misfit = std::abs(next.if_real) / next.real_limit;
   // A plant that has changed may pass close to the bridged lags by chance.
   const double spikes_allowed = bets_on_real_ ? close_fit / count_ : 1;
-  // Where the last output has little weight, this sample cannot tell, and the bet stands.
-  const bool tells = std::abs(next.if_spikes - next.if_real) > close_fit * next.real_limit;
-  const bool real_is_likelier = tells ? real_misfit < spikes_misfit : bets_on_real_;
+  // If no sample can tell, the bet stands.
+  const bool real_is_likelier = next.tells() ? real_misfit < spikes_misfit : bets_on_real_;
   if (!(spikes_misfit > spikes_allowed) && !real_is_likelier) return Surprise::spike;
   const bool familiar = spikes_.score(held_[0].error) > 1 && spikes_.score(next.if_spikes) > 1;
   if (familiar && !bets_on_real_ && count_ < most_held && real_misfit > close_fit) {

@@ -25,6 +25,8 @@ class Surprises {
   /// A longer run of wild samples is a change.
   static constexpr int most_held = 3;
 
+  static constexpr double close_fit = 0.6;  ///< of the limit: about three deviations
+
   struct Held {
     History::Index t = 0;
     double y = 0;
@@ -41,6 +43,9 @@ class Surprises {
     double spikes_limit;
     double if_real;
     double real_limit;
+
+    /// False where the held outputs have little weight in this sample's prediction.
+    bool tells() const { return std::abs(if_spikes - if_real) > close_fit * real_limit; }
   };
 
   explicit Surprises(int capacity) : capacity_(capacity), rows_(most_held * capacity) {}

@@ -125,6 +125,23 @@ TEST_CASE("spikes are flagged, not learnt, and do not poison the lags") {
   }
 }
 
+TEST_CASE("where only the second lag has weight, it tells a spike from a shock") {
+  for (const bool real : {false, true}) {
+    Channel channel(matching_spec());
+    TestPlant random;
+    std::array<double, 2> past{};
+    for (int t = 0; t < 1010; ++t) {
+      const double kick = t == 1000 ? 2 : 0;
+      const double u = 0.1 * random.normal();
+      const double y = 0.9 * past[1] + 0.05 * random.normal() + (real ? kick : 0);
+      past = {y, past[0]};
+      const double pred = channel.step({.output = y + (real ? 0 : kick), .inputs = {&u, 1}}).pred;
+      if (t > 1002) CHECK(std::abs(pred - y) < 0.3);
+    }
+    CHECK(channel.counts().outliers == (real ? 0 : 1));
+  }
+}
+
 TEST_CASE("with outlier handling off a spike is learnt") {
   ChannelSpec spec = matching_spec(method("exponential"));
   spec.estimator.outliers = false;
