@@ -69,7 +69,7 @@ void Learner::restart() {
   std::ranges::fill(gains_at_rest_, absent);
   patience_ = {};
   excused_ = 0;
-  changed_at_ = 0;
+  changed_at_ = shocked_at_ = 0;
   ahead_ = {};
   ahead_stands_ = false;
   still_run_ = 0;
@@ -287,7 +287,7 @@ void Learner::serialize(Archive& archive) {
   archive(model_, lags_, residuals_, surprises_, calibration_, moving_inputs_);
   archive(ahead_.mean, ahead_.spread, ahead_.limit, ahead_stands_, still_run_);
   archive.fixed(gains_at_rest_);
-  archive(changed_at_, patience_, excused_);
+  archive(changed_at_, shocked_at_, patience_, excused_);
   archive.require(still_run_ >= 0 && excused_ >= 0);
 }
 

@@ -179,6 +179,11 @@ void Learner::hold(const Row& row, const Row& real, double y, Report& report) {
 }
 
 void Learner::release_held(Surprise outcome, Report& report) {
+  if (outcome == Surprise::shock) {
+    // A new gain shows only when the input moves, as one shock after another.
+    const History::Index before = std::exchange(shocked_at_, surprises_.held().front().t);
+    if (before > 0 && shocked_at_ <= before + same_change) outcome = Surprise::change;
+  }
   const bool changed = outcome == Surprise::change;
   for (int k = 0; const Surprises::Held& held : surprises_.held()) {
     const Regressor x = surprises_.row(k, model_.size());

@@ -126,6 +126,7 @@ class Learner {
   int warming_rows_;
   int manipulated_;
   History::Index changed_at_ = 0;
+  History::Index shocked_at_ = 0;
   std::vector<double> gains_at_rest_;  ///< as each input's rest began; absent if a coarse one held
   Patience patience_;
   int excused_ = 0;  ///< samples for which the output may go anywhere, since an input did
