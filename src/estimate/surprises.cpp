@@ -93,7 +93,7 @@ void Surprises::Sizes::serialize(Archive& archive) { archive(count, mean, varian
 void Surprises::serialize(Archive& archive) {
   archive(count_, tolerance_, wanted_, last_error_, strain_, calm_tolerance_, bets_on_real_,
           persistence_, spikes_, real_);
-  archive.require(count_ >= 0 && count_ <= most_held);
+  archive.require(count_ >= 0 && count_ <= most_held && !(tolerance_ < 0));
   archive.fixed(std::span(held_).first(count_));
   archive.fixed(std::span(rows_).first(count_ * capacity_));
 }
