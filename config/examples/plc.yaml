@@ -11,6 +11,8 @@
 # The PLC keeps its own interlocks, and takes over when replies stop.
 bind: 0.0.0.0
 allow: [192.168.0.10/32]
+# Beyond loopback, `adaptd ctl` and the dashboard need a token to change anything.
+#http: {token_file: /etc/adaptd/token}
 listeners:
   - transport: udp
     port: 7410
@@ -24,5 +26,5 @@ channels:
   - name: kiln
     output: temp
     inputs: [gas]
-    # It only advises, until `adaptd ctl mode kiln auto`.
+    # It only advises, until `mode: auto` is added here or set with `adaptd ctl mode kiln auto`.
     control: {input: gas, min: 0, max: 100, max_step: 5, probe: 4}
