@@ -9,13 +9,12 @@
 #include "adaptd/http/http_service.hpp"
 #include "adaptd/publish/mqtt_source.hpp"
 #include "adaptd/publish/publisher.hpp"
-#include "adaptd/store/checkpoints.hpp"
 
 namespace adaptd::cli {
 namespace {
 
-constexpr ServiceFactory* service_factories[] = {start_checkpoints, start_http, start_mqtt_source,
-                                                 start_publisher, start_supervision};
+constexpr ServiceFactory* service_factories[] = {start_http, start_mqtt_source, start_publisher,
+                                                 start_supervision};
 
 sigset_t handled_signals() {
   sigset_t signals;
@@ -61,6 +60,7 @@ Daemon::Daemon(std::function<Config()> configure) : configure_(std::move(configu
   set_log_level(config_);
   server_ = std::make_unique<Server>(config_);
   for (const char* outcome : {"applied", "refused"}) reloads(*server_, outcome);
+  checkpoints_ = start_checkpoints(*server_, config_.state);
   try {
     for (ServiceFactory* start : service_factories) {
       if (auto service = start(*server_, config_)) services_.push_back(std::move(service));
@@ -91,6 +91,7 @@ void Daemon::reload() {
     server_->reload(config);
     config_ = std::move(config);
     set_log_level(config_);
+    if (checkpoints_) checkpoints_->reconfigure(config_.state);
   } catch (const std::exception& error) {
     problem = error.what();
   }
@@ -124,6 +125,8 @@ bool Daemon::run_for(std::chrono::nanoseconds duration) {
 void Daemon::run() {
   while (run_for(std::chrono::hours(24))) continue;
   spdlog::info("stopping");
+  shut_down();
+  if (checkpoints_) checkpoints_->finish();
 }
 
 }  // namespace adaptd::cli

@@ -32,9 +32,9 @@ struct Meters {
 double wall_clock() { return Seconds(std::chrono::system_clock::now().time_since_epoch()).count(); }
 
 // The server's threads only leave notes. One thread applies them to the ledger, and writes.
-class Checkpoints final : public Service, ChannelWatcher {
+class CheckpointThread final : public Checkpoints, ChannelWatcher {
  public:
-  Checkpoints(Server& server, const StateConfig& config, const std::filesystem::path& path)
+  CheckpointThread(Server& server, const StateConfig& config, const std::filesystem::path& path)
       : server_(server),
         path_(path),
         ledger_(path),
@@ -47,13 +47,22 @@ class Checkpoints final : public Service, ChannelWatcher {
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
 
-  ~Checkpoints() override { server_.unwatch(*this); }
+  ~CheckpointThread() override { server_.unwatch(*this); }
 
-  void reloaded(const Config& config) override {
+  void reconfigure(const StateConfig& config) override {
     const std::lock_guard lock(mutex_);
-    if (config.state.path != config_.path) spdlog::warn("state.path changes only at a restart");
-    config_ = config.state;
+    if (config.path != config_.path) spdlog::warn("state.path changes only at a restart");
+    config_ = config;
     changed_.notify_all();
+  }
+
+  void finish() override {
+    thread_ = {};
+    if (!failure_.empty()) {
+      throw StateError(fmt::format(
+          "the state was not saved in {}: {}; the last good checkpoint stays", path_, failure_));
+    }
+    spdlog::info("state saved");
   }
 
  private:
@@ -102,11 +111,6 @@ class Checkpoints final : public Service, ChannelWatcher {
       }
     }
     checkpoint();
-    if (failure_.empty()) {
-      spdlog::info("state saved");
-    } else {
-      spdlog::error("state file {}: {}; the last good checkpoint stays", path_, failure_);
-    }
   }
 
   void checkpoint() {
@@ -175,12 +179,11 @@ class Checkpoints final : public Service, ChannelWatcher {
 
 }  // namespace
 
-std::unique_ptr<Service> start_checkpoints(Server& server, const Config& config) {
-  const StateConfig& state = config.state;
-  if (state.path == "none") return nullptr;
-  const std::string path = state.path.empty() ? default_state_path().string() : state.path;
+std::unique_ptr<Checkpoints> start_checkpoints(Server& server, const StateConfig& config) {
+  if (config.path == "none") return nullptr;
+  const std::string path = config.path.empty() ? default_state_path().string() : config.path;
   try {
-    return std::make_unique<Checkpoints>(server, state, path);
+    return std::make_unique<CheckpointThread>(server, config, path);
   } catch (const StateError& error) {
     throw StateError(fmt::format(
         "cannot use the state file {}: {}. It was left as it is; --state names another file", path,

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import random
+import resource
 import subprocess
 import threading
 import time
@@ -86,6 +87,17 @@ def test_reloads_under_load_lose_no_sample_and_no_state(serve):
     assert [counts for _, counts in load.rounds] == [
         [n + 1] * CHANNELS for n in range(len(load.rounds))]
     assert daemon.restart().api("channels/c0")["n"] == len(load.rounds)
+
+
+def test_a_stop_that_cannot_save_is_a_failure(serve):
+    daemon = serve("state: {every: 1h}")
+    daemon.udp().ask("old y=1,u=1")
+    daemon.restart().tcp().ask_all([f"new{i} y=1,u=1" for i in range(100)])
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, [daemon.state.stat().st_size] * 2)
+    daemon.process.terminate()
+    assert daemon.process.wait(PATIENCE) == 1
+    assert f"the state was not saved in {daemon.state}" in daemon.log()
+    assert [each["name"] for each in daemon.start().api("channels")["channels"]] == ["old"]
 
 
 @pytest.fixture

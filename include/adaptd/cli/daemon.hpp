@@ -11,6 +11,7 @@
 #include "adaptd/config/config.hpp"
 #include "adaptd/server/server.hpp"
 #include "adaptd/server/service.hpp"
+#include "adaptd/store/checkpoints.hpp"
 
 namespace adaptd::cli {
 
@@ -30,7 +31,7 @@ class Daemon {
   /// `configure` gives the configuration, now and at each SIGHUP, or throws. When this returns
   /// the daemon is serving. Make it before any other thread, so that all block its signals.
   explicit Daemon(std::function<Config()> configure);
-  /// Stops the workers, then the services.
+  /// Stops the workers, then the services, and saves the state.
   ~Daemon();
 
   Server& server() { return *server_; }
@@ -38,7 +39,7 @@ class Daemon {
 
   /// Handles signals for this long. Returns false, at once, when SIGTERM or SIGINT has come.
   bool run_for(std::chrono::nanoseconds duration);
-  /// Handles signals until SIGTERM or SIGINT.
+  /// Handles signals until SIGTERM or SIGINT, and stops. Throws if the state cannot be saved.
   void run();
 
  private:
@@ -48,6 +49,7 @@ class Daemon {
   std::function<Config()> configure_;
   Config config_;
   std::unique_ptr<Server> server_;
+  std::unique_ptr<Checkpoints> checkpoints_;  ///< outlasts all that can change a channel
   std::vector<std::unique_ptr<Service>> services_;
   bool stop_asked_ = false;
 };

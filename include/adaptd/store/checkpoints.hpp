@@ -1,10 +1,22 @@
 #pragma once
 
-#include "adaptd/server/service.hpp"
+#include <memory>
+
+#include "adaptd/server/server.hpp"
 
 namespace adaptd {
 
-/// Restores the saved channels, keeps saving those that change, and saves once more at its end.
-std::unique_ptr<Service> start_checkpoints(Server& server, const Config& config);
+/// Keeps saving the channels that change, and saves once more at its end.
+class Checkpoints {
+ public:
+  virtual ~Checkpoints() = default;
+
+  virtual void reconfigure(const StateConfig& config) = 0;
+  /// Ends it, once nothing changes the channels any more. Throws StateError if changes are unsaved.
+  virtual void finish() = 0;
+};
+
+/// Restores the saved channels. Returns null if no state is to be kept.
+std::unique_ptr<Checkpoints> start_checkpoints(Server& server, const StateConfig& config);
 
 }  // namespace adaptd
