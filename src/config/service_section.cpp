@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 
 #include "sections.hpp"
 
@@ -19,6 +20,10 @@ void read_state(const Setting& setting, StateConfig& state) {
   setting.read({{"path", into(state.path)},
                 {"every", into_duration(state.every, one_millisecond)},
                 {"write_budget", into(state.write_budget)}});
+  // The default budget must not stretch an interval that the user has chosen.
+  if (setting.node().find("every") != nullptr && setting.node().find("write_budget") == nullptr) {
+    state.write_budget = std::numeric_limits<double>::infinity();
+  }
   if (state.write_budget < min_write_budget) {
     setting.at("write_budget").expected("at least 0.001 (MiB a second)");
   }

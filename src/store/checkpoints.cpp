@@ -100,8 +100,9 @@ class CheckpointThread final : public Checkpoints, ChannelWatcher {
     while (!stop.stop_requested()) {
       std::unique_lock lock(mutex_);
       const StateConfig config = config_;
-      const auto due = began_ + std::max<Seconds>(std::chrono::nanoseconds(config.every),
-                                                  Seconds(bytes_ / mebibyte / config.write_budget));
+      lock.unlock();
+      const auto due = began_ + interval(config);
+      lock.lock();
       changed_.wait_until(lock, stop, due, [&] { return urgent_ > settled_ || config != config_; });
       lock.unlock();
       if (Clock::now() >= due) {
@@ -111,6 +112,19 @@ class CheckpointThread final : public Checkpoints, ChannelWatcher {
       }
     }
     checkpoint();
+  }
+
+  /// From the start of the last checkpoint to that of the next.
+  Seconds interval(const StateConfig& config) {
+    const Seconds every = std::chrono::nanoseconds(config.every);
+    const Seconds paid_off(bytes_ / mebibyte / config.write_budget);
+    if (paid_off > std::max(every, 2 * longest_reported_)) {
+      longest_reported_ = paid_off;
+      spdlog::warn(
+          "state.write_budget spaces checkpoints {:.1f} s apart, and a crash would lose that much",
+          paid_off.count());
+    }
+    return std::max(every, paid_off);
   }
 
   void checkpoint() {
@@ -165,6 +179,7 @@ class CheckpointThread final : public Checkpoints, ChannelWatcher {
   Meters meters_;
   Clock::time_point began_ = Clock::now();  ///< the last checkpoint,
   double bytes_ = 0;                        ///< and what it wrote
+  Seconds longest_reported_{};
   std::string failure_;
 
   std::mutex mutex_;

@@ -171,7 +171,17 @@ def test_the_write_budget_spaces_checkpoints_but_not_the_last(serve):
     done = daemon.metric("adaptd_checkpoints_total")
     feed(daemon, "a", count=500)
     assert daemon.metric("adaptd_checkpoints_total") <= done + 2
+    wait_for(lambda: "write_budget spaces checkpoints" in daemon.log())
     assert daemon.restart().api("channels/a")["n"] == 500
+
+
+def test_no_default_budget_stretches_a_chosen_interval(serve):
+    daemon = serve("state: {every: 1ms}")
+    daemon.tcp().ask_all([f"c{i} y=1,u=1" for i in range(200)])
+    wait_for(lambda: len(saved_names(daemon)) == 200)
+    done = daemon.metric("adaptd_checkpoints_total")
+    wait_for(lambda: daemon.metric("adaptd_checkpoints_total") >= done + 2)
+    assert "write_budget" not in daemon.log()
 
 
 def test_an_idle_channel_that_is_removed_leaves_the_file(serve):

@@ -17,7 +17,7 @@ from daemon import PATIENCE, plant, wait_for
 CHANNELS = 40
 EVERY = 0.02
 CONFIG = """
-state: {every: 20ms, write_budget: 1000}
+state: {every: 20ms}
 channels: [{name: "*", output: y, model: {na: 1}, estimator: {method: exponential, lambda: %s}}]
 """
 

@@ -77,6 +77,12 @@ TEST_CASE("values arrive in their places") {
   CHECK(config.channels[2].source == "opcua,*");
 }
 
+TEST_CASE("a chosen checkpoint interval has a write budget only if that is chosen too") {
+  CHECK(parse_config("state: {path: a}").state.write_budget == 4);
+  CHECK(std::isinf(parse_config("state: {every: 10s}").state.write_budget));
+  CHECK(parse_config("state: {every: 10s, write_budget: 2}").state.write_budget == 2);
+}
+
 TEST_CASE("a controlled channel may discover its inputs") {
   CHECK(parse_config("channels: [{control: {input: valve}}]").channels[0].discover_inputs);
 }
