@@ -67,7 +67,9 @@ class CheckpointThread final : public Checkpoints, ChannelWatcher {
 
  private:
   void created(const ChannelHandle& entry) override {
-    note(false, [this, entry] { ledger_.created(entry); });
+    bool resumed = false;
+    entry->visit([&](const Channel& channel) { resumed = channel.last().n > 0; });
+    note(false, [this, entry, resumed] { ledger_.created(entry, resumed); });
   }
 
   void commanded(const ChannelHandle& entry) override {

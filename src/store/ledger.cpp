@@ -55,7 +55,8 @@ void Ledger::restore(Server& server) {
   }
 }
 
-void Ledger::created(const ChannelHandle& entry) {
+void Ledger::created(const ChannelHandle& entry, bool resumed) {
+  if (resumed) unused_.erase(entry->name());
   accounts_.try_emplace(entry->id(), Account{entry, {}});
 }
 

@@ -109,6 +109,7 @@ def test_a_channel_without_a_rule_waits_in_the_file(serve, away, back):
     assert daemon.request("/api/v1/channels/b")[0] == 404
     getattr(daemon, back)(HOURLY + TWO)
     assert daemon.api("channels/b")["coefficients"] == before
+    assert saved_names(daemon.restart(), "set_aside") == []
 
 
 def test_a_state_that_does_not_load_is_set_aside_and_control_stays_off(serve):

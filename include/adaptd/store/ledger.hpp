@@ -25,7 +25,8 @@ class Ledger {
   /// set aside before a new channel of its name replaces it.
   void restore(Server& server);
 
-  void created(const ChannelHandle& entry);
+  /// `resumed`: it began from a saved state, and not afresh.
+  void created(const ChannelHandle& entry, bool resumed);
   void commanded(const ChannelHandle& entry);
   /// The row takes the channel's `last` state, or goes if there is none.
   void removed(const ChannelHandle& entry, std::optional<SavedChannel> last);
