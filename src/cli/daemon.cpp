@@ -59,7 +59,7 @@ Daemon::Daemon(std::function<Config()> configure) : configure_(std::move(configu
   config_ = checked(configure_());
   set_log_level(config_);
   server_ = std::make_unique<Server>(config_);
-  for (const char* outcome : {"applied", "refused"}) reloads(*server_, outcome);
+  for (const char* outcome : {"applied", "partial", "refused"}) reloads(*server_, outcome);
   checkpoints_ = start_checkpoints(*server_, config_.state);
   try {
     for (ServiceFactory* start : service_factories) {
@@ -95,16 +95,21 @@ void Daemon::reload() {
   } catch (const std::exception& error) {
     problem = error.what();
   }
+  bool partial = false;
   for (const auto& service : services_) {
     try {
       service->reloaded(config_);
     } catch (const std::exception& error) {
+      partial = true;
       spdlog::error(std::string("part of the configuration could not be applied: ") + error.what());
     }
   }
-  reloads(*server_, problem ? "refused" : "applied").add();
-  if (problem) return spdlog::error("reload refused, and the old configuration stays: " + *problem);
-  spdlog::info("configuration reloaded");
+  if (problem) {
+    reloads(*server_, "refused").add();
+    return spdlog::error("reload refused, and the old configuration stays: " + *problem);
+  }
+  reloads(*server_, partial ? "partial" : "applied").add();
+  spdlog::info(partial ? "configuration reloaded, but for that" : "configuration reloaded");
 }
 
 bool Daemon::run_for(std::chrono::nanoseconds duration) {

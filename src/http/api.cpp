@@ -133,7 +133,7 @@ Response error_response(Code code, std::string_view message) {
   return response;
 }
 
-Response Api::status(const Config& config) const {
+Response Api::status(std::span<const ListenerConfig> listeners, bool token_required) const {
   const Totals totals = server_.totals();
   Json json;
   json["version"] = version();
@@ -141,10 +141,10 @@ Response Api::status(const Config& config) const {
   json["channels"] = server_.channel_count();
   json["samples"] = totals.samples;
   json["rejected"] = std::reduce(totals.rejected.begin(), totals.rejected.end());
-  json["token_required"] = !config.http.token_file.empty();
-  Json& listeners = json["listeners"] = Json::array();
-  for (const ListenerConfig& listener : config.network.listeners) {
-    Json& entry = listeners.emplace_back();
+  json["token_required"] = token_required;
+  json["listeners"] = Json::array();
+  for (const ListenerConfig& listener : listeners) {
+    Json& entry = json["listeners"].emplace_back();
     entry["transport"] = listener.transport == Transport::udp ? "udp" : "tcp";
     entry["port"] = listener.port;
     entry["format"] = listener.raw ? "raw" : "line";

@@ -28,60 +28,51 @@ class HttpService : public Service, private Handler {
  public:
   HttpService(Server& server, const Config& config)
       : server_(server),
-        config_(config),
+        network_(config.network),
+        config_(config.http),
         access_(config),
-        history_(server, history_mib(config)),
+        history_(server, history_mib(config_)),
         api_(server, history_) {
     for (const char* reason : refusal_reasons) refusals(reason);
-    listen();
+    listener_ = listen(config_.port, access_);
   }
 
   void ready() override { ready_ = true; }
   void stopping() override { ready_ = false; }
 
+  /// What can fail comes before any change. No reload changes `bind`.
   void reloaded(const Config& config) override {
-    const Config previous = config_;
-    const Access previous_access = access_;
+    std::unique_ptr<Listener> retired;  // outlasts the lock, which its thread may be waiting for
+    const std::lock_guard lock(mutex_);
+    network_ = config.network;
     try {
-      apply(config, Access(config));
-    } catch (const std::exception& error) {
-      spdlog::error("HTTP keeps its previous settings: {}", error.what());
-      try {
-        apply(previous, previous_access);
-      } catch (const std::exception& lost) {
-        spdlog::error("HTTP is off until the next reload: {}", lost.what());
+      Access access(config);
+      if (config.http.port != config_.port) {
+        retired = std::exchange(listener_, listen(config.http.port, access));
       }
+      access_ = std::move(access);
+    } catch (const std::exception& error) {
+      throw std::runtime_error(fmt::format("HTTP keeps its previous settings: {}", error.what()));
     }
+    config_ = config.http;
+    history_.resize(history_mib(config_));
   }
 
  private:
-  static int history_mib(const Config& config) {
-    return config.http.port == 0 ? 0 : config.http.history_mib;
+  static int history_mib(const HttpConfig& config) {
+    return config.port == 0 ? 0 : config.history_mib;
   }
 
-  void apply(const Config& config, const Access& access) {
-    // First, so that the rules for loopback never hold on another address.
-    if (config.network.bind != config_.network.bind || config.http.port != config_.http.port) {
-      listener_.reset();
-    }
-    {
-      const std::lock_guard lock(mutex_);
-      config_ = config;
-      access_ = access;
-      history_.resize(history_mib(config));
-    }
-    if (!listener_) listen();
-  }
-
-  void listen() {
-    const std::string& bind = config_.network.bind;
-    if (config_.http.port == 0) return;
-    listener_.emplace(bind, config_.http.port, static_cast<Handler&>(*this));
+  std::unique_ptr<Listener> listen(std::uint16_t port, const Access& access) {
+    if (port == 0) return nullptr;
+    const std::string& bind = network_.bind;
+    auto listener = std::make_unique<Listener>(bind, port, static_cast<Handler&>(*this));
     spdlog::info("dashboard, API and metrics at http://{}:{}/",
-                 bind.find(':') == std::string::npos ? bind : '[' + bind + ']', config_.http.port);
-    if (!access_.permits_changes()) {
+                 bind.find(':') == std::string::npos ? bind : '[' + bind + ']', port);
+    if (!access.permits_changes()) {
       spdlog::warn("HTTP is read-only: beyond loopback, commands need http.token_file");
     }
+    return listener;
   }
 
   Instrument& refusals(const std::string& reason) {
@@ -125,15 +116,16 @@ class HttpService : public Service, private Handler {
       return reads ? std::move(*response) : wrong_method("GET");
     }
     access_.check(request);
-    if (path.starts_with(channel_root))
+    if (path.starts_with(channel_root)) {
       return api_.channel(request, path.substr(channel_root.size()));
+    }
     if (path != "/metrics" && path != "/api/v1/status" && path != "/api/v1/channels") {
       throw Error(not_found, "there is nothing here; /api/v1/openapi.yaml describes the API");
     }
     if (!reads) return wrong_method("GET");
-    if (path == "/api/v1/status") return api_.status(config_);
+    if (path == "/api/v1/status") return api_.status(network_.listeners, access_.has_token());
     if (path == "/api/v1/channels") return api_.list(request);
-    return {ok, scrape(server_, config_.http.max_channel_series),
+    return {ok, scrape(server_, config_.max_channel_series),
             "text/plain; version=0.0.4; charset=utf-8"};
   }
 
@@ -150,11 +142,12 @@ class HttpService : public Service, private Handler {
   Server& server_;
   std::atomic<bool> ready_ = false;
   std::mutex mutex_;  ///< between the listener's thread and reloads
-  Config config_;
+  NetworkConfig network_;
+  HttpConfig config_;
   Access access_;
   HistoryPool history_;
   Api api_;
-  std::optional<Listener> listener_;  ///< last, so that its thread ends first
+  std::unique_ptr<Listener> listener_;  ///< last, so that its thread ends first
 };
 
 }  // namespace

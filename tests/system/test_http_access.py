@@ -165,9 +165,13 @@ def test_a_reload_moves_the_port_or_keeps_it(make_daemon, daemon):
     flag = command.index("--http-port")
     moving.command = lambda: command[:flag] + command[flag + 2:]
     moving.start()
+    scraper = http.client.HTTPConnection(HOST, moving.http_port, PATIENCE)
+    scraper.connect()
     moving.reload(f"http: {{port: {daemon.http_port}}}")
-    wait_for(lambda: "Address already in use" in moving.log())
-    assert moving.request("/readyz")[0] == 200
+    assert "Address already in use" in moving.log()
+    scraper.request("GET", "/metrics")
+    assert b'adaptd_reloads_total{outcome="partial"} 1' in scraper.getresponse().read()
+    scraper.close()
     port = free_port()
     assert moving.reload(f"http: {{port: {port}}}")
     wait_for(lambda: f":{port}/" in moving.log())

@@ -18,7 +18,7 @@ class Api {
  public:
   Api(Server& server, HistoryPool& history) : server_(server), history_(history), index_(server) {}
 
-  Response status(const Config& config) const;
+  Response status(std::span<const ListenerConfig> listeners, bool token_required) const;
   /// These throw Error.
   Response list(const Request& request);
   /// `path` is NAME or NAME/ACTION.
