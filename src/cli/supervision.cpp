@@ -53,12 +53,22 @@ void lock_memory(bool lock) {
   require_success(result == 0 ? 0 : errno, "lock_memory", "raise LimitMEMLOCK or ulimit -l");
 }
 
+/// Touches only what differs, so that what the unit or `chrt` has set stays. After a failure
+/// nothing is known to be `in_force`, since some workers may have changed.
+template <class Value, class Apply>
+void update(std::optional<Value>& in_force, const Value& wanted, Apply apply) {
+  if (in_force == wanted) return;
+  in_force.reset();
+  apply(wanted);
+  in_force = wanted;
+}
+
 class Supervision final : public Service {
  public:
-  Supervision(Server& server, const Config& config) : server_(server), wanted_(config.realtime) {}
+  Supervision(Server& server, const Config& config) : server_(server), at_start_(config.realtime) {}
 
   void ready() override {
-    apply_realtime();
+    apply_realtime(at_start_);
     if (std::uint64_t timeout = 0; sd_watchdog_enabled(0, &timeout) > 0) {
       watchdog_ = std::jthread(std::bind_front(&Supervision::feed_watchdog, this),
                                std::chrono::microseconds(timeout) / beats_per_timeout);
@@ -69,9 +79,8 @@ class Supervision final : public Service {
   void reloading() override { sd_notify(0, "RELOADING=1"); }
 
   void reloaded(const Config& config) override {
-    wanted_ = config.realtime;
     sd_notify(0, "READY=1");  // first, since systemd waits for it whatever follows
-    apply_realtime();
+    apply_realtime(config.realtime);
   }
 
   void stopping() override {
@@ -80,14 +89,15 @@ class Supervision final : public Service {
   }
 
  private:
-  /// Touches only what differs, so that what the unit or `chrt` has set stays.
-  void apply_realtime() {
-    for (std::size_t index = 0; const pthread_t worker : server_.worker_threads()) {
-      if (wanted_.cpus != applied_.cpus) pin(worker, index++, wanted_.cpus);
-      if (wanted_.priority != applied_.priority) prioritise(worker, wanted_.priority);
-    }
-    if (wanted_.lock_memory != applied_.lock_memory) lock_memory(wanted_.lock_memory);
-    applied_ = wanted_;
+  void apply_realtime(const RealtimeConfig& wanted) {
+    const auto workers = server_.worker_threads();
+    update(cpus_, wanted.cpus, [&](const std::vector<int>& cpus) {
+      for (std::size_t i = 0; i < workers.size(); ++i) pin(workers[i], i, cpus);
+    });
+    update(priority_, wanted.priority, [&](int priority) {
+      for (const pthread_t worker : workers) prioritise(worker, priority);
+    });
+    update(memory_locked_, wanted.lock_memory, lock_memory);
   }
 
   void feed_watchdog(const std::stop_token& stop, std::chrono::microseconds interval) {
@@ -101,8 +111,10 @@ class Supervision final : public Service {
   }
 
   Server& server_;
-  RealtimeConfig wanted_;
-  RealtimeConfig applied_;
+  const RealtimeConfig at_start_;
+  std::optional<std::vector<int>> cpus_ = RealtimeConfig{}.cpus;
+  std::optional<int> priority_ = RealtimeConfig{}.priority;
+  std::optional<bool> memory_locked_ = RealtimeConfig{}.lock_memory;
   std::jthread watchdog_;
 };
 

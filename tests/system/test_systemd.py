@@ -105,6 +105,15 @@ def test_workers_are_pinned_in_turn_and_freed_by_a_reload(serve):
     assert list(map(os.sched_getaffinity, workers(daemon))) == [set(allowed)] * 2
 
 
+def test_pinning_that_failed_half_way_is_undone(serve):
+    allowed = os.sched_getaffinity(0)
+    daemon = serve("threads: 2")
+    daemon.reload(f"threads: 2\nrealtime: {{cpus: [{min(allowed)}, 1023]}}")
+    assert "realtime.cpus" in daemon.log()
+    assert daemon.reload("threads: 2")
+    assert list(map(os.sched_getaffinity, workers(daemon))) == [allowed] * 2
+
+
 def test_a_cpu_that_is_not_there_stops_the_start(make_daemon):
     daemon = make_daemon("realtime: {cpus: [1023]}")
     assert daemon.fail_to_start() == 2
