@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cmath>
 
 #include "adaptd/base/errors.hpp"
 #include "adaptd/base/version.hpp"
 #include "adaptd/cli/command.hpp"
+#include "adaptd/config/number.hpp"
 
 namespace adaptd::cli {
 namespace {
@@ -33,12 +33,12 @@ constexpr Entry commands[] = {
 // CLI11 would read 010 as 8, so values come here as text.
 template <class Number>
 void assign(Number& target, const std::string& flag, const std::string& text) {
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, target);
-  if (error != std::errc{} || end != last || !std::isfinite(target)) {
+  const auto value = parse_number<Number>(text);
+  if (!value || !std::isfinite(*value)) {
     throw UsageError(fmt::format("{}: {} is not a {}", flag, text,
                                  std::is_integral_v<Number> ? "whole number" : "number"));
   }
+  target = *value;
 }
 
 void assign(std::string& target, const std::string& /*flag*/, const std::string& text) {
@@ -73,7 +73,6 @@ int parse_and_run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   for (const Entry& entry : commands) {
     const std::shared_ptr<Command> command = entry.make();
-    if (!command) continue;
     CLI::App& parser = *app.add_subcommand(entry.name, entry.summary);
     for (const Flag& flag : command->flags()) {
       std::visit([&](auto* target) { return declare(parser, flag, target); }, flag.target)

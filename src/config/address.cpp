@@ -3,10 +3,10 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
 #include "adaptd/base/errors.hpp"
+#include "adaptd/config/number.hpp"
 #include "adaptd/config/text.hpp"
 
 namespace adaptd {
@@ -59,10 +59,8 @@ std::optional<Network> Network::parse(const std::string& text) {
   if (slash == std::string::npos) return Network{*address, address_bits};
 
   const int own_bits = text.find(':') == std::string::npos ? 32 : address_bits;
-  const char* last = text.data() + text.size();
-  int prefix = 0;
-  const auto [end, error] = std::from_chars(text.data() + slash + 1, last, prefix);
-  if (error != std::errc{} || end != last || prefix < 0 || prefix > own_bits) return {};
+  const int prefix = parse_number<int>(text.substr(slash + 1)).value_or(-1);
+  if (prefix < 0 || prefix > own_bits) return {};
   return Network{*address, address_bits - own_bits + prefix};
 }
 

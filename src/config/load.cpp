@@ -11,8 +11,8 @@ Config config::read_config(const Node& document) {
                            level.choice({"debug", "info", "warning", "error", "off"});
                            config.log_level = level.text();
                          }}};
-  for (const auto& group : {network_keys(config.network), http_keys(config.http),
-                            service_keys(config), channel_keys(config.channels)}) {
+  for (const auto& group :
+       {network_keys(config.network), service_keys(config), channel_keys(config.channels)}) {
     keys.insert(keys.end(), group.begin(), group.end());
   }
   Setting(document).read(keys);

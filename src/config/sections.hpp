@@ -9,7 +9,6 @@
 namespace adaptd::config {
 
 std::vector<Key> network_keys(NetworkConfig& network);
-std::vector<Key> http_keys(HttpConfig& http);
 std::vector<Key> service_keys(Config& config);
 std::vector<Key> channel_keys(std::vector<ChannelRule>& rules);
 

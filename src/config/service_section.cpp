@@ -1,9 +1,10 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <charconv>
+#include <climits>
 #include <limits>
 
+#include "adaptd/config/url.hpp"
 #include "sections.hpp"
 
 namespace adaptd::config {
@@ -11,6 +12,7 @@ namespace {
 
 constexpr Nanoseconds one_millisecond = 1'000'000;
 constexpr int max_fifo_priority = 99;
+constexpr int max_history_mib = 65'536;
 constexpr double min_write_budget = 0.001;
 /// Each destination has a thread.
 constexpr std::size_t max_destinations = 64;
@@ -29,44 +31,35 @@ void read_state(const Setting& setting, StateConfig& state) {
   }
 }
 
+void read_http(const Setting& setting, HttpConfig& http) {
+  setting.read({{"port", into(http.port, 0, max_port)},
+                {"token_file", into(http.token_file)},
+                {"max_channel_series", into(http.max_channel_series, 0, INT_MAX)},
+                {"history_mib", into(http.history_mib, 0, max_history_mib)}});
+}
+
 void read_realtime(const Setting& setting, RealtimeConfig& realtime) {
   setting.read({{"priority", into(realtime.priority, 0, max_fifo_priority)},
                 {"cpus", into(realtime.cpus, 0, CPU_SETSIZE - 1)},
                 {"lock_memory", into(realtime.lock_memory)}});
 }
 
-/// SCHEME://HOST[:PORT][/TOPIC], with an IPv6 address in brackets.
 Endpoint read_endpoint(const Setting& setting) {
-  Endpoint endpoint;
-  std::string_view rest = endpoint.url = setting.text();
-  if (rest.find('@') != std::string_view::npos) {  // and the message must not repeat it
+  const std::string text = setting.text();
+  if (text.find('@') != std::string::npos) {  // and the message must not repeat it
     setting.fail("must not hold a user or password; give username and password_file");
   }
   constexpr std::array<std::string_view, 4> schemes{"udp://", "tcp://", "mqtt://", "mqtts://"};
-  const auto* scheme = std::ranges::find_if(schemes, [&](auto s) { return rest.starts_with(s); });
+  constexpr std::array<std::uint16_t, schemes.size()> default_ports{0, 0, 1883, 8883};
+  const auto* scheme = std::ranges::find_if(schemes, [&](auto s) { return text.starts_with(s); });
   if (scheme == schemes.end()) setting.expected("a URL with udp://, tcp://, mqtt:// or mqtts://");
-  endpoint.scheme = static_cast<Scheme>(scheme - schemes.begin());
-  rest.remove_prefix(scheme->size());
-
-  if (const std::size_t slash = rest.find('/'); slash != std::string_view::npos) {
-    endpoint.topic = rest.substr(slash + 1);
-    if (endpoint.topic.ends_with('/')) endpoint.topic.pop_back();
-    rest = rest.substr(0, slash);
-  }
-  if (endpoint.is_mqtt()) endpoint.port = endpoint.scheme == Scheme::mqtt ? 1883 : 8883;
-  if (const std::size_t last = rest.find_last_of(":]"); last < rest.size() && rest[last] == ':') {
-    const char* end = rest.data() + rest.size();
-    endpoint.port = 0;
-    if (std::from_chars(rest.data() + last + 1, end, endpoint.port).ptr != end) endpoint.port = 0;
-    rest = rest.substr(0, last);
-  }
-  const bool bracketed = rest.starts_with('[') && rest.ends_with(']');
-  endpoint.host = bracketed ? rest.substr(1, rest.size() - 2) : rest;
-  if (endpoint.host.empty() || endpoint.port == 0 ||
-      endpoint.host.find_first_of(bracketed ? "[] " : "[] :") != std::string::npos) {
+  const std::size_t index = scheme - schemes.begin();
+  const Url url = Url::parse(text).value_or(Url{});
+  const std::uint16_t port = url.port.value_or(default_ports[index]);
+  if (url.host.empty() || port == 0) {
     setting.expected("a URL with a host and a port from 1 to 65535, such as udp://127.0.0.1:8094");
   }
-  return endpoint;
+  return {text, static_cast<Scheme>(index), url.host, port, url.path};
 }
 
 void check_topic(const Setting& setting, const std::string& topic) {
@@ -170,7 +163,8 @@ Reader into_precision(Nanoseconds& target) {
 }
 
 std::vector<Key> service_keys(Config& config) {
-  return {{"state", [&](const Setting& setting) { read_state(setting, config.state); }},
+  return {{"http", [&](const Setting& setting) { read_http(setting, config.http); }},
+          {"state", [&](const Setting& setting) { read_state(setting, config.state); }},
           {"realtime", [&](const Setting& setting) { read_realtime(setting, config.realtime); }},
           {"mqtt", [&](const Setting& setting) { config.mqtt = read_mqtt(setting); }},
           {"publish", [&](const Setting& setting) { read_destinations(setting, config); }}};

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <climits>
 
+#include "adaptd/config/number.hpp"
 #include "adaptd/config/text.hpp"
 
 namespace adaptd::config {
@@ -22,11 +22,7 @@ std::string describe(const Node& node) {
 template <class Number>
 std::optional<Number> parse(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number value{};
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc{} || end != last) return {};
-  return value;
+  return parse_number<Number>(text);
 }
 
 }  // namespace

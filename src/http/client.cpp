@@ -8,6 +8,7 @@
 #include <boost/beast/http/write.hpp>
 
 #include "adaptd/base/errors.hpp"
+#include "adaptd/config/url.hpp"
 
 namespace adaptd::http {
 namespace {
@@ -17,40 +18,25 @@ using boost::asio::ip::tcp;
 
 constexpr std::chrono::seconds patience{20};
 constexpr std::uint64_t max_response_bytes = 256 << 20;
+constexpr std::uint16_t default_port = 80;
 
-struct Url {
-  std::string authority;
-  std::string host;
-  std::string port = "80";
-  std::string prefix;
-};
-
-Url parse_url(std::string text) {
-  constexpr std::string_view scheme = "http://";
-  if (text.starts_with(scheme)) text.erase(0, scheme.size());
-  if (text.empty() || text.find("://") != std::string::npos ||
-      text.find_first_of("@?# ") != std::string::npos) {
-    throw UsageError("--url: the form is http://HOST:PORT");
+Url http_url(const std::string& text) {
+  const std::optional<Url> url = Url::parse(text);
+  if (!url || !(url->scheme.empty() || url->scheme == "http") ||
+      text.find_first_of("?# ") != std::string::npos) {
+    throw UsageError("--url: the form is http://HOST:PORT, with a port from 1 to 65535");
   }
-  Url url;
-  url.host = url.authority = text.substr(0, text.find('/'));
-  url.prefix = text.substr(url.authority.size());
-  if (url.prefix.ends_with('/')) url.prefix.pop_back();
-  if (const auto colon = url.host.rfind(':');
-      colon != std::string::npos && url.host.back() != ']') {
-    url.port = url.host.substr(colon + 1);
-    url.host.resize(colon);
-  }
-  std::erase_if(url.host, [](char c) { return c == '[' || c == ']'; });
-  return url;
+  return *url;
 }
 
 }  // namespace
 
 Response fetch(const std::string& url, const Request& request) {
-  const Url parts = parse_url(url);
+  const Url parts = http_url(url);
+  const std::string prefix = parts.path.empty() ? "" : '/' + parts.path;
+  const std::string port = std::to_string(parts.port.value_or(default_port));
   web::request<web::string_body> message(web::string_to_verb(request.method),
-                                         parts.prefix + request.target, 11, request.body);
+                                         prefix + request.target, 11, request.body);
   message.set(web::field::host, parts.authority);
   if (!request.authorization.empty()) message.set(web::field::authorization, request.authorization);
   if (!request.body.empty()) message.set(web::field::content_type, "application/json");
@@ -70,7 +56,7 @@ Response fetch(const std::string& url, const Request& request) {
   };
 
   tcp::socket socket(io);
-  for (const auto& candidate : tcp::resolver(io).resolve(parts.host, parts.port, error)) {
+  for (const auto& candidate : tcp::resolver(io).resolve(parts.host, port, error)) {
     socket = tcp::socket(io);
     socket.async_connect(candidate.endpoint(), done);
     if (succeeded()) break;

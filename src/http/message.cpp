@@ -4,20 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
+
+#include "adaptd/config/number.hpp"
 
 namespace adaptd::http {
-namespace {
-
-/// Whether all of `text` is one number.
-template <class Number>
-bool parse(std::string_view text, Number& number, int base) {
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number, base);
-  return error == std::errc{} && end == last;
-}
-
-}  // namespace
 
 Response wrong_method(const std::string& allowed) {
   Response response = error_response(method_not_allowed, "this address takes only " + allowed);
@@ -43,14 +33,16 @@ std::string percent_encode(std::string_view text) {
 std::string percent_decode(std::string_view text) {
   std::string decoded;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    auto byte = static_cast<unsigned char>(text[i]);
-    if (byte == '%') {
-      if (i + 2 >= text.size() || !parse(text.substr(i + 1, 2), byte, 16)) {
-        throw Error(bad_request, "a % in a URL must be followed by two hexadecimal digits");
-      }
-      i += 2;
+    if (text[i] != '%') {
+      decoded += text[i];
+      continue;
     }
-    decoded += static_cast<char>(byte);
+    const auto byte = parse_number<unsigned char>(text.substr(i + 1, 2), 16);
+    if (!byte || i + 2 >= text.size()) {
+      throw Error(bad_request, "a % in a URL must be followed by two hexadecimal digits");
+    }
+    decoded += static_cast<char>(*byte);
+    i += 2;
   }
   return decoded;
 }
@@ -80,12 +72,12 @@ std::string Query::text(const std::string& key) const {
 
 int Query::number(const std::string& key, int fallback, int least, int most) const {
   if (!values_.contains(key)) return fallback;
-  int value = 0;
-  if (!parse(text(key), value, 10) || value < least || value > most) {
+  const auto value = parse_number<int>(text(key));
+  if (!value || *value < least || *value > most) {
     throw Error(bad_request, fmt::format("{}: {} is not a whole number from {} to {}", key,
                                          text(key), least, most));
   }
-  return value;
+  return *value;
 }
 
 std::optional<std::size_t> Query::choice(const std::string& key,

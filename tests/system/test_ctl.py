@@ -72,6 +72,11 @@ def test_the_token_comes_from_its_file(serve, tmp_path):
     assert result.returncode == 0 and daemon.api("channels/a")["frozen"]
 
 
+def test_a_port_that_is_too_large_does_not_wrap_round(daemon):
+    result = adaptd("ctl", "list", "--url", f"127.0.0.1:{daemon.http_port + 65536}")
+    assert result.returncode == 2 and "from 1 to 65535" in result.stderr
+
+
 def test_no_daemon_gets_a_helpful_message():
     port = free_port()
     result = adaptd("ctl", "list", "--http-port", port)
