@@ -5,6 +5,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -14,6 +15,7 @@
 
 #include "adaptd/base/errors.hpp"
 #include "adaptd/config/text.hpp"
+#include "adaptd/wire/text.hpp"
 
 namespace adaptd::config {
 namespace {
@@ -21,6 +23,29 @@ namespace {
 using Kind = Node::Kind;
 
 constexpr std::string_view merge_key = "<<";
+constexpr std::string_view unquoted_tag = "?";
+
+/// No-break spaces, a space of no width and a stray byte order mark, as pasted text has them.
+bool has_hidden_space(std::string_view text) {
+  return std::ranges::any_of(
+      std::array{"\u00A0", "\u202F", "\u200B", "\uFEFF"},
+      [&](const char* space) { return text.find(space) != std::string_view::npos; });
+}
+
+// To YAML all of these are part of a name, which no sample would then match.
+void check_characters(const Node& scalar, bool quoted) {
+  const std::string& text = scalar.text;
+  if (!valid_utf8(text)) scalar.place.fail(excerpt(text) + ": this text must be saved as UTF-8");
+  if (quoted) return;
+  if (has_hidden_space(text)) {
+    scalar.place.fail(excerpt(text) +
+                      ": has a no-break or hidden space; retype it, or quote it to keep that");
+  }
+  for (const char* quote : {"“", "”", "„", "‘", "’", "‚", "«"}) {
+    if (text.starts_with(quote))
+      scalar.place.fail(excerpt(text) + ": use straight quotes, \" or '");
+  }
+}
 
 [[noreturn]] void fail_as_too_deep(const Place& where) {
   where.fail(fmt::format("nested deeper than {} levels", max_document_depth));
@@ -55,6 +80,7 @@ class TreeBuilder : public YAML::EventHandler {
                 const std::string& value) override {
     Node node = start(Kind::scalar, mark, tag);
     node.text = value;
+    check_characters(node, tag != unquoted_tag);
     add(std::move(node), anchor);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -174,16 +200,20 @@ class TreeBuilder : public YAML::EventHandler {
 };
 
 // yaml-cpp names the rule that was broken, and not the slip that usually breaks it.
-std::string_view likely_remedy(const YAML::Exception& error, const std::string& text) {
+std::string likely_remedy(const YAML::Exception& error, const std::string& text) {
   if (error.msg.starts_with(YAML::ErrorMsg::ALIAS_NOT_FOUND) ||
       error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
     return "; put quotes around a pattern that starts with *";
   }
-  std::istringstream lines(text);
+  std::istringstream lines(text.starts_with("\uFEFF") ? text.substr(3) : text);
   std::string line;
-  for (int count = 0; count <= error.mark.line; ++count) std::getline(lines, line);
+  int hidden_space_at = 0;  // it breaks no rule before the next line with a key
+  for (int number = 1; number <= error.mark.line + 1; ++number) {
+    std::getline(lines, line);
+    if (has_hidden_space(line.substr(0, line.find_first_of("#\"'")))) hidden_space_at = number;
+  }
   if (line.find('\t') < line.find_first_not_of(" \t")) return "; indent with spaces, not tabs";
-  if (line.find("\xC2\xA0") != std::string::npos) return "; the line has a no-break space";
+  if (hidden_space_at > 0) return fmt::format("; line {} has a no-break space", hidden_space_at);
   return line.starts_with("```") ? "; remove the code fence" : "";
 }
 

@@ -18,8 +18,14 @@ constexpr double min_write_budget = 0.001;
 constexpr std::size_t max_destinations = 64;
 
 void read_state(const Setting& setting, StateConfig& state) {
-  if (setting.node().kind == Node::Kind::scalar) return into(state.path)(setting);
-  setting.read({{"path", into(state.path)},
+  const auto read_path = [&](const Setting& path) {
+    for (const char* word : {"None", "false", "False", "off", "no", "true", "True", "on", "yes"}) {
+      if (path.is(word)) path.expected("a file, or none");
+    }
+    state.path = path.text();
+  };
+  if (setting.node().kind == Node::Kind::scalar) return read_path(setting);
+  setting.read({{"path", read_path},
                 {"every", into_duration(state.every, one_millisecond)},
                 {"write_budget", into(state.write_budget)}});
   // The default budget must not stretch an interval that the user has chosen.

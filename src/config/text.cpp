@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <numeric>
 #include <tuple>
 #include <vector>
+
+#include "adaptd/wire/text.hpp"
 
 namespace adaptd {
 namespace {
@@ -94,9 +97,9 @@ std::string format_duration(Nanoseconds duration) {
 }
 
 std::string excerpt(std::string_view text) {
-  std::string shown(text.substr(0, longest_excerpt));
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
+  std::array<char, longest_excerpt> room;
+  const std::string shown(room.data(),
+                          write_printable(room.data(), room.data() + room.size(), text));
   return text.size() > longest_excerpt ? shown + "..." : shown;
 }
 

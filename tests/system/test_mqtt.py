@@ -149,7 +149,7 @@ def test_tls_with_a_password_and_a_client_certificate(serve, idle_broker, tmp_pa
     password.write_text("wrong sesame\n")
     daemon = serve(f"log_level: debug\n{trusting}publish: {{to: '{broker.url}', every: 10ms}}")
     wait_for(lambda: "not authorised" in daemon.log())
-    password.write_bytes(b"open sesame\r\n")
+    password.write_bytes("\ufeffopen sesame\r\n".encode())
     heard = broker.listen("adaptd/a")
     connected(daemon)
     wait_for(lambda: broker.publish("plant/a", "a y=1,u=2") or heard())

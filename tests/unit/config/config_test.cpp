@@ -93,6 +93,11 @@ TEST_CASE("line ends and a byte order mark change nothing") {
   }
 }
 
+TEST_CASE("comments and quoted text may hold what other text may not") {
+  CHECK(parse_config("# k\xFChler\u00A0\nchannels: [name: '“a\u00A0b”']").channels[0].name ==
+        "“a\u00A0b”");
+}
+
 TEST_CASE("a refusal gives file, line, key and what is allowed") {
   const std::array<const char*, 2> cases[] = {
       {"\nthraeds: 2", "a.yaml:2: thraeds: unknown key; did you mean threads?"},
@@ -107,6 +112,12 @@ TEST_CASE("a refusal gives file, line, key and what is allowed") {
       {"threads: 1\n---\nthreads: 2", "a.yaml:3: a second document"},
       {"bind: !env HOST", "a.yaml:1: tags are not supported"},
       {", threads: 1", "a.yaml:1: not valid YAML"},
+      {"state: off", "a.yaml:1: state: must be a file, or none, not off"},
+      {"channels:\n- name: k\xFChler", "a.yaml:2: k?hler: this text must be saved as UTF-8"},
+      {"channels:\n- name: “oven”", "a.yaml:2: “oven”: use straight quotes"},
+      {"channels:\n- output: y\u00A0", "a.yaml:2: y\u00A0: has a no-break or hidden space"},
+      {"threads:\u00A03\nbind: ::1",
+       "a.yaml:2: not valid YAML: illegal map value; line 1 has a no-break space"},
       {"channels: []", "a.yaml:1: channels: is empty"},
       {"channels:\n- name: a\n- name: a", "a.yaml:3: channels[1].name: an earlier channel"},
       {"channels:\n- name: *", "a.yaml:2: not valid YAML: alias not found after *; put quotes"},

@@ -25,6 +25,11 @@ TEST_CASE("patterns match as the C library's do") {
   CHECK(matches("tank[?]*", "tank[?]1"));
 }
 
+TEST_CASE("an excerpt is cut between characters") {
+  const std::string start(59, 'a');
+  CHECK(excerpt(start + "ü") == start + "...");
+}
+
 TEST_CASE("durations need their unit") {
   CHECK(parse_duration("0") == 0);
   CHECK(parse_duration("0.1s") == 100'000'000);
