@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <cerrno>
 #include <cmath>
+#include <system_error>
 
 #include "adaptd/base/errors.hpp"
 #include "adaptd/base/version.hpp"
@@ -95,7 +97,12 @@ int parse_and_run(int argc, char** argv) {
 
 int dispatch(int argc, char** argv) {
   try {
-    return parse_and_run(argc, argv);
+    const int status = parse_and_run(argc, argv);
+    // A reader that has had enough, such as `head`, is no failure.
+    if (std::fflush(stdout) != 0 && errno != EPIPE) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    }
+    return status;
   } catch (const std::exception& error) {
     fmt::print(stderr, "adaptd: {}\n", error.what());
     return dynamic_cast<const UsageError*>(&error) != nullptr ? exit_wrong_usage : exit_failed;

@@ -2,12 +2,13 @@
 
 import json
 import re
+import subprocess
 import unicodedata
 
 import pytest
 
 from api_client import AWKWARD_NAMES, CONTROLLED, teach
-from daemon import adaptd, free_port
+from daemon import ADAPTD, adaptd, free_port
 
 
 def ctl(daemon, *words, status=0):
@@ -75,6 +76,13 @@ def test_the_token_comes_from_its_file(serve, tmp_path):
 def test_a_port_that_is_too_large_does_not_wrap_round(daemon):
     result = adaptd("ctl", "list", "--url", f"127.0.0.1:{daemon.http_port + 65536}")
     assert result.returncode == 2 and "from 1 to 65535" in result.stderr
+
+
+def test_output_that_cannot_be_written_is_a_failure(daemon):
+    with open("/dev/full", "w") as full:
+        result = subprocess.run([ADAPTD, "ctl", "list", "--http-port", str(daemon.http_port)],
+                                stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1 and "No space left" in result.stderr
 
 
 def test_no_daemon_gets_a_helpful_message():
