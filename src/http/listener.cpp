@@ -23,8 +23,8 @@ using asio::ip::tcp;
 using boost::system::error_code;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::uint32_t max_header_bytes = 32
-                                           << 10;  // with the cookies of other servers on the host
+// With room for the cookies of other servers on the host.
+constexpr std::uint32_t max_header_bytes = 32 << 10;
 constexpr std::uint32_t max_body_bytes = 4 << 10;
 // Past these two, the peers that have waited longest are cut off, so a new one always gets in.
 constexpr std::size_t max_connections = 256;

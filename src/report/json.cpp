@@ -134,7 +134,8 @@ Json by_coefficient(std::span<const double> values, const Structure& structure,
 Json structure_json(const Structure& structure) {
   Json json;
   json["na"] = structure.na;
-  json["nb"] = json["nk"] = Json::array();
+  json["nb"] = Json::array();
+  json["nk"] = Json::array();
   for (const auto& [nb, nk] : structure.inputs) {
     json["nb"].push_back(nb);
     json["nk"].push_back(nk);
