@@ -7,11 +7,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
+from http.client import HTTPConnection
 from statistics import median
 
 from bench_network import BRIEF, EXPONENTIAL, alternate, beside
-from harness import ROOT, table
+from harness import ROOT, adaptd_json, table
 from servers import Server, adaptd
 
 CHANNELS = 10_000
@@ -21,34 +23,51 @@ PAGES = ["/metrics", OVERVIEW, CHANNEL, f"{CHANNEL}/history?last=300", f"{CHANNE
 
 
 @contextmanager
-def taught(channels: int) -> Iterator[Server]:
-    """The most channels get the smallest estimator, so that they fit any machine's memory."""
-    with adaptd(EXPONENTIAL if channels > CHANNELS else "", pinned=False) as server:
+def taught(channels: int, config: str = "") -> Iterator[Server]:
+    with adaptd(config, pinned=False) as server:
         while json.loads(server.get("/api/v1/status"))["samples"] < 30 * channels:
-            server.load("tcp", 2, channels=channels)
+            server.load("tcp", 0, channels=channels)
         yield server
 
 
-def milliseconds(action: Callable[[], object], pause: float = 0) -> float:
+def milliseconds(action: Callable[[], object], before: Callable[[], object],
+                 runs: int = 5) -> float:
     times = []
-    for _ in range(5):
-        time.sleep(pause)
+    for _ in range(runs):
+        before()
         start = time.perf_counter()
         action()
         times.append(time.perf_counter() - start)
     return 1000 * median(times)
 
 
+def request_times(server: Server) -> dict[str, float]:
+    def command() -> None:
+        """It also makes the next list survey the channels anew."""
+        with closing(HTTPConnection("127.0.0.1", server.http_port)) as connection:
+            connection.request("POST", f"{CHANNEL}/resume")
+            assert connection.getresponse().status == 200
+
+    def ctl_list() -> None:
+        adaptd_json("ctl", "list", "--http-port", server.http_port)
+
+    names = ["scrape", "overview", "channel", "history", "forecast", "status"]
+    times = {name: milliseconds(partial(server.get, page), command)
+             for name, page in zip(names, [*PAGES, "/api/v1/status"])}
+    return times | {"command": milliseconds(command, command),
+                    "ctl list": milliseconds(ctl_list, command, runs=1)}
+
+
 def measure_requests() -> None:
+    """With no configuration 100,000 channels would need 2 GiB."""
     rows = []
-    for channels in (100, CHANNELS, 100_000):
-        with taught(channels) as server:
-            # After the pause the overview cannot reuse the last survey of the channels.
-            pauses = {OVERVIEW: channels * 5e-5}
-            rows.append([channels, *(milliseconds(lambda: server.get(page), pauses.get(page, 0))
-                                     for page in PAGES)])
-    table("Milliseconds for a request",
-          ["channels", "scrape", "overview", "channel", "history", "forecast"], rows)
+    for method, config, sizes in (("exponential", EXPONENTIAL, (100, CHANNELS, 100_000)),
+                                  ("no configuration", "", (100, CHANNELS))):
+        for channels in sizes:
+            with taught(channels, config) as server:
+                times = request_times(server)
+            rows.append([method, channels, *times.values()])
+    table("Milliseconds for a request", ["channel", "channels", *times], rows)
 
 
 def measure_overview_in_a_browser() -> None:
@@ -60,7 +79,7 @@ def measure_overview_in_a_browser() -> None:
             browser.wait_for_text("#pager", f"of {CHANNELS:,}")
 
         table("From the address to a filled overview, in Chromium", ["channels", "ms"],
-              [[CHANNELS, milliseconds(visit, pause=1)]])
+              [[CHANNELS, milliseconds(visit, lambda: time.sleep(1))]])
 
 
 def measure_replies_while_watched() -> None:
