@@ -1,4 +1,5 @@
 // How far a minimax fit may be from the truth, and so what it expects of the next row.
+#include "adaptd/estimate/calibration.hpp"
 #include "uniform_fit.hpp"
 
 namespace adaptd::uniform {
@@ -78,7 +79,7 @@ Prediction MinimaxFit::interval(double mean, double leverage) const {
   if (surplus() < 1 && bound_ == 0) return {.mean = mean};
   // The 95 % point of the noise plus a Gaussian error of the coefficients, to within 5 %.
   constexpr double widest_shown = 1e6;  // the leverage of a wholly new direction is arbitrary
-  const double error = 1.96 * reach(std::min(leverage, widest_shown));
+  const double error = normal_quantile * reach(std::min(leverage, widest_shown));
   const double spread = expected_width() * std::sqrt(0.95 * 0.95 + error * error);
   // A spike of three half-widths errs by at least two. Lesser surprises are judged in `examine`.
   constexpr double half_widths_to_surprise = 1.9;

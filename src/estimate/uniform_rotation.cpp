@@ -3,11 +3,12 @@
 // With `prior` it runs as published, in the signals' own units. Its step on a signal of size w is
 // w^2 / (1 + w^2), so that learns nothing from small signals and only noise from large ones.
 // Without `prior`, signals are therefore measured from the first row and in units of their range.
+#include <cmath>
+
+#include "adaptd/estimate/calibration.hpp"
 #include "adaptd/estimate/uniform.hpp"
 #include "adaptd/estimate/uniform_polytope.hpp"
 #include "uniform_rows.hpp"
-
-#include <cmath>
 
 namespace adaptd {
 namespace {
@@ -55,7 +56,7 @@ class UniformRotation final : public Estimator {
     const auto r = polytope_.half_width();
     const double noise_variance = (r.variance + r.mean * r.mean) / 3;
     const double limit = deviations_to_surprise * std::sqrt(squared_error_);
-    return {mean, 1.96 * std::sqrt(polytope_.covariance(g, g) + noise_variance),
+    return {mean, normal_quantile * std::sqrt(polytope_.covariance(g, g) + noise_variance),
             errors_ < error_memory ? HUGE_VAL : limit};
   }
 

@@ -8,6 +8,7 @@
 
 #include "adaptd/channel/channel.hpp"
 #include "adaptd/control/pid_tuning.hpp"
+#include "adaptd/estimate/calibration.hpp"
 #include "adaptd/estimate/uniform_evidence.hpp"
 #include "adaptd/offline/identify_search.hpp"
 #include "adaptd/offline/replay.hpp"
@@ -18,7 +19,6 @@ namespace {
 constexpr std::size_t shown_structures = 5;
 /// So many of the best by least squares are ranked again by the uniform posterior.
 constexpr std::size_t uniform_candidates = 16;
-constexpr double normal_quantile = 1.96;
 
 bool uniform(const ChannelSpec& spec) { return spec.estimator.method.starts_with("uniform"); }
 
