@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adaptd/base/archive.hpp"
+#include "pairs.hpp"
 
 namespace adaptd {
 namespace {
@@ -162,7 +163,7 @@ Operations StructureChoice::scan_orders(const LagPool& pool) {
     if (!(block[k][k] > rounding_share * pool.squares(cursor_ + k))) continue;
     const double inverse = -1 / block[k][k];
     for (int i = k + 1; i <= count; ++i) {
-      add_scaled(&block[i][i], &block[k][i], block[k][i] * inverse, count + 1 - i);
+      add_scaled(&block[i][i], block[k][i] * inverse, &block[k][i], count + 1 - i);
     }
     trial_.inputs[focus_] = {k + 1, nk};
     with_ = std::max(with_, offer(pool, block[count][count], cost));

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "adaptd/base/archive.hpp"
+#include "pairs.hpp"
 
 namespace adaptd {
 
@@ -18,7 +19,7 @@ void Moments::assign(const Moments& other) {
 }
 
 void Moments::add(const double* row) {
-  for (int i = 0; i < columns_; ++i) add_scaled(&packed_[start(i)], row, row[i], i + 1);
+  for (int i = 0; i < columns_; ++i) add_scaled(&packed_[start(i)], row[i], row, i + 1);
 }
 
 void Moments::scale(double factor) {
@@ -32,7 +33,7 @@ void Moments::sweep(int column, double own) {
   for (int i = 0; i < columns_; ++i) line[i] = at(i, column);
   // m_ij -= m_ik m_kj / m_kk
   for (int i = 0; i < columns_; ++i) {
-    add_scaled(&packed_[start(i)], line.data(), -line[i] * inverse, i + 1);
+    add_scaled(&packed_[start(i)], -line[i] * inverse, line.data(), i + 1);
   }
   for (int i = 0; i < columns_; ++i) at(i, column) = line[i] * inverse;
   at(column, column) = -inverse;

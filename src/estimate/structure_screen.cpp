@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adaptd/base/archive.hpp"
+#include "pairs.hpp"
 
 namespace adaptd {
 
@@ -64,14 +65,14 @@ Operations DelayScreen::add(const History& history, History::Index t, const ArxM
   if (!seen_ || !short_row(history, t, guide, row)) return gathering;
   if (offset_) {
     if (rows_ == 0) origin_ = row;
-    add_scaled(row.data(), origin_.data(), -1, short_columns);
+    add_scaled(row.data(), -1, origin_.data(), short_columns);
     row[0] = 1;
   }
   ++rows_;
   moves_ += recent_[0] != recent_[1] ? 1 : 0;
   short_.add(row.data());
   for (int column = 0; column < short_columns; ++column) {
-    if (row[column] != 0) add_scaled(products_[column].data(), recent_.data(), row[column], lags);
+    if (row[column] != 0) add_scaled(products_[column].data(), row[column], recent_.data(), lags);
   }
   for (int lag = 0; lag < lags; ++lag) squares_[lag] += recent_[lag] * recent_[lag];
   for (int lag = 1; lag < lags; ++lag) neighbours_[lag - 1] += recent_[lag - 1] * recent_[lag];

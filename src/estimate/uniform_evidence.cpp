@@ -10,7 +10,6 @@ namespace adaptd {
 namespace {
 
 using uniform::Coverage;
-using uniform::dot;
 using uniform::Row;
 using uniform::Rows;
 

@@ -13,7 +13,6 @@
 namespace adaptd {
 namespace {
 
-using uniform::dot;
 using uniform::Row;
 
 /// Larger units give steadier estimates and slower learning.

@@ -16,17 +16,6 @@ namespace adaptd {
 /// A sum of squares below this share of the column's own is rounding error.
 inline constexpr double rounding_share = 1e-11;
 
-/// sum += scale * values, two at a time, which compilers turn into vector instructions.
-inline void add_scaled(double* __restrict sum, const double* __restrict values, double scale,
-                       int count) {
-  int i = 0;
-  for (; i + 1 < count; i += 2) {
-    sum[i] += scale * values[i];
-    sum[i + 1] += scale * values[i + 1];
-  }
-  if (i < count) sum[i] += scale * values[i];
-}
-
 /// Only construction allocates.
 class Moments {
  public:

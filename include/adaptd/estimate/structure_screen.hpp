@@ -17,8 +17,8 @@ struct DelayHint {
   int delay = 1;         ///< the best of those from 1 up
   double evidence = 0;   ///< for that delay against no effect, as log odds
   bool at_once = false;  ///< whether the input of the same sample seems to tell something
-  bool restless =
-      false;  ///< it drifts with a change at most samples, as a controller's output does
+  /// It drifts with a change at most samples, as a controller's output does.
+  bool restless = false;
 
   void serialize(Archive& archive);
 };
