@@ -39,9 +39,8 @@ class Replay : public Command {
 
     RowFeed feed(job.log);
     const NextRow next_row = [&] { return feed.next(); };
-    const ReplayOutcome outcome = to_.empty()
-                                      ? replay(next_row, spec, sinks)
-                                      : replay_to(next_row, destination(job.channel), sinks);
+    const ReplayOutcome outcome = to_.empty() ? replay(next_row, spec, sinks)
+                                              : replay_to(next_row, target(job.channel), sinks);
     for (ReplySink* sink : sinks) sink->finish();
     fmt::print("{}", (json_ ? replay_json : replay_text)(outcome, job.log.counts(), spec));
   }
@@ -80,16 +79,16 @@ class Replay : public Command {
     return files;
   }
 
-  Destination destination(const ChannelRule& rule) const {
-    Destination destination{to_, log_.channel_name(), "", rule.spec.signals, !log_.has_config()};
-    if (!is_pattern(rule.source)) destination.source = rule.source;
-    if (!is_pattern(rule.name)) destination.channel = rule.name;
-    if (destination.source.empty()) destination.source = log_name().stem();
-    if (!matches(rule.source, destination.source)) {
+  ReplayTarget target(const ChannelRule& rule) const {
+    ReplayTarget target{to_, log_.channel_name(), "", rule.spec.signals, !log_.has_config()};
+    if (!is_pattern(rule.source)) target.source = rule.source;
+    if (!is_pattern(rule.name)) target.channel = rule.name;
+    if (target.source.empty()) target.source = log_name().stem();
+    if (!matches(rule.source, target.source)) {
       throw UsageError(
           fmt::format("--channel: give the name of a series that matches {}", rule.source));
     }
-    return destination;
+    return target;
   }
 
   fs::path log_name() const { return log_.path() == "-" ? "replay" : log_.path(); }

@@ -15,13 +15,13 @@ constexpr std::size_t batch_rows = 1024;
 
 class Sender {
  public:
-  Sender(const Destination& destination, std::span<ReplySink* const> sinks)
-      : link_(destination.address),
-        series_(series_named(destination.source).text()),
-        followed_(destination.channel.empty() ? "" : series_named(destination.channel).text()),
-        signals_(destination.signals),
+  Sender(const ReplayTarget& target, std::span<ReplySink* const> sinks)
+      : link_(target.address),
+        series_(series_named(target.source).text()),
+        followed_(target.channel.empty() ? "" : series_named(target.channel).text()),
+        signals_(target.signals),
         sinks_(sinks),
-        output_in_doubt_(destination.may_rename_output && signals_.output != default_output &&
+        output_in_doubt_(target.may_rename_output && signals_.output != default_output &&
                          std::ranges::count(signals_.inputs, default_output) == 0) {}
 
   void send(const LogRow& row) {
@@ -112,9 +112,9 @@ class Sender {
 
 }  // namespace
 
-ReplayOutcome replay_to(const NextRow& next_row, const Destination& destination,
+ReplayOutcome replay_to(const NextRow& next_row, const ReplayTarget& target,
                         std::span<ReplySink* const> sinks) {
-  Sender sender(destination, sinks);
+  Sender sender(target, sinks);
   while (const LogRow* row = next_row()) sender.send(*row);
   return sender.finish();
 }

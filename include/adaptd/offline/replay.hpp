@@ -70,7 +70,7 @@ using NextRow = std::function<const LogRow*()>;
 ReplayOutcome replay(const NextRow& next_row, const ChannelSpec& spec,
                      std::span<ReplySink* const> sinks);
 
-struct Destination {
+struct ReplayTarget {
   std::string address;  ///< HOST:PORT
   std::string source;   ///< the series that is sent
   std::string channel;  ///< whose replies count, if the source feeds several; empty: the first's
@@ -79,7 +79,7 @@ struct Destination {
 };
 
 /// Waits for the answer to every row, and throws if the daemon refuses one.
-ReplayOutcome replay_to(const NextRow& next_row, const Destination& destination,
+ReplayOutcome replay_to(const NextRow& next_row, const ReplayTarget& target,
                         std::span<ReplySink* const> sinks);
 
 /// "coef_y_1" and so on, in the structure's order.
