@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <utility>
 
 #include "adaptd/base/errors.hpp"
@@ -13,11 +12,7 @@ namespace adaptd::cli {
 namespace {
 
 constexpr std::uint64_t rows_between_looks = 4096;
-constexpr Nanoseconds progress_interval = one_second / 4;
-
-Nanoseconds steady_now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+constexpr std::chrono::milliseconds progress_interval{250};
 
 // The flags choose the columns. The names are the channel's own if it gives any, since its other
 // keys use them.
@@ -113,7 +108,7 @@ LogJob LogFlags::open() const {
 }
 
 RowFeed::RowFeed(LogReader& log)
-    : log_(log), on_terminal_(isatty(STDERR_FILENO) != 0), due_(steady_now() + progress_interval) {}
+    : log_(log), on_terminal_(isatty(STDERR_FILENO) != 0), due_(Clock::now() + progress_interval) {}
 
 RowFeed::~RowFeed() { clear_progress(); }
 
@@ -126,8 +121,8 @@ const LogRow* RowFeed::next() {
 }
 
 void RowFeed::show_progress() {
-  if (steady_now() < due_) return;
-  due_ = steady_now() + progress_interval;
+  if (Clock::now() < due_) return;
+  due_ = Clock::now() + progress_interval;
   shown_ = true;
   const double share = log_.share_read();
   fmt::print(stderr, "\r{} rows{}", rows_,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "adaptd/config/text.hpp"
+#include "adaptd/offline/replay.hpp"
 #include "adaptd/report/json.hpp"
 #include "adaptd/report/text_table.hpp"
 
@@ -102,10 +103,10 @@ std::vector<TextRow> fit_rows(const Identification& found) {
 std::vector<TextRow> coefficient_rows(const Identification& found) {
   const Snapshot& fit = found.fit;
   std::vector<TextRow> rows;
-  for (const std::string& name : coefficient_names(fit.model.structure, found.spec.signals)) {
+  for (const std::string& key : coefficient_keys(fit.model.structure, found.spec.signals)) {
     const std::size_t i = rows.size();
     const double stddev = i < fit.stddev.size() ? fit.stddev[i] : absent;
-    rows.push_back({"coef_" + name, estimate_text(fit.model.coefficients[i], 7, stddev)});
+    rows.push_back({key, estimate_text(fit.model.coefficients[i], 7, stddev)});
   }
   return rows;
 }

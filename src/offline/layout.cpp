@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "cell_text.hpp"
 #include "number_style.hpp"
 #include "text_input.hpp"
 
@@ -213,10 +214,10 @@ std::string without_decoration(std::string_view name) {
 ColumnKind kind_of(std::string_view cell) {
   if (cell.empty()) return ColumnKind::blank;
   if (looks_numeric(cell)) return ColumnKind::number;
-  const auto digits = std::ranges::count_if(cell, [](unsigned char c) { return std::isdigit(c); });
+  const auto digits = std::ranges::count_if(cell, is_digit);
   const auto letters = std::ranges::count_if(cell, [](unsigned char c) { return std::isalpha(c); });
   const bool stamp = digits >= 3 && digits > letters && cell.find_first_of(":/-.") != cell.npos &&
-                     (std::isdigit(static_cast<unsigned char>(cell[0])) != 0 || digits >= 8);
+                     (is_digit(cell[0]) || digits >= 8);
   return stamp ? ColumnKind::stamp : ColumnKind::text;
 }
 

@@ -8,6 +8,7 @@
 #include "adaptd/channel/sequencer.hpp"
 #include "adaptd/config/text.hpp"
 #include "adaptd/wire/text.hpp"
+#include "cell_text.hpp"
 #include "readings.hpp"
 
 namespace adaptd {

@@ -6,7 +6,7 @@
 #include <array>
 #include <map>
 
-#include "row_splitter.hpp"
+#include "cell_text.hpp"
 
 namespace adaptd {
 namespace {
@@ -15,8 +15,6 @@ constexpr auto none = std::string_view::npos;
 constexpr std::size_t longest_number = 400;  ///< the largest double, written out in full
 constexpr std::size_t longest_unit = 8;
 constexpr std::size_t group_size = 3;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool consume(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "adaptd/config/text.hpp"
+#include "cell_text.hpp"
 
 namespace adaptd {
 namespace {

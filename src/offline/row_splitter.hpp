@@ -13,12 +13,6 @@ namespace adaptd {
 /// Without their quotes and padding.
 using Cells = std::vector<std::string_view>;
 
-/// Cuts off spaces, tabs and no-break spaces.
-std::string_view trimmed(std::string_view text);
-
-/// Trimmed, in lower case, and with any run of spaces as one: how names are compared.
-std::string folded(std::string_view name);
-
 inline std::string_view cell_at(const Cells& cells, std::size_t column) {
   return column < cells.size() ? cells[column] : std::string_view();
 }

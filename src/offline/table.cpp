@@ -7,6 +7,7 @@
 
 #include "adaptd/base/errors.hpp"
 #include "adaptd/config/text.hpp"
+#include "cell_text.hpp"
 
 namespace adaptd {
 namespace {
@@ -162,7 +163,7 @@ bool Table::next() {
 bool Table::is_remark() const {
   const Cells& cells = splitter_.cells();
   const std::string_view first = *std::ranges::find_if_not(cells, &std::string_view::empty);
-  if (first[0] == '-' || (first[0] >= '0' && first[0] <= '9')) {
+  if (first[0] == '-' || is_digit(first[0])) {
     return cells.size() == 1 && layout_.usual_width > 1 && kind_of(first) == ColumnKind::text;
   }
   if (std::ranges::any_of(layout_.preamble, [&](const HeadRow& row) {

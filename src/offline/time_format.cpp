@@ -7,7 +7,7 @@
 #include <ctime>
 
 #include "adaptd/config/text.hpp"
-#include "row_splitter.hpp"
+#include "cell_text.hpp"
 
 namespace adaptd {
 namespace {
@@ -48,8 +48,6 @@ constexpr std::array date_patterns{"%Y-%m-%d",
                                    "%a %b %d %H:%M:%S %Y",
                                    ""};
 constexpr std::array clock_patterns{"%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H.%M.%S"};
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // strptime knows no fractions of a second, so they are cut out of the text first.
 Nanoseconds cut_fraction(std::string& text) {

@@ -1,7 +1,7 @@
 // The flags that `replay` and `identify` share: which log, and which channel it feeds.
 #pragma once
 
-#include <optional>
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -57,6 +57,8 @@ class RowFeed {
   const LogRow* next();
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   void show_progress();
   void clear_progress();
 
@@ -64,7 +66,7 @@ class RowFeed {
   std::uint64_t rows_ = 0;
   bool on_terminal_;
   bool shown_ = false;
-  Nanoseconds due_;
+  Clock::time_point due_;
 };
 
 }  // namespace adaptd::cli

@@ -1,0 +1,17 @@
+// The text of a log's cells.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace adaptd {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Cuts off spaces, tabs and no-break spaces.
+std::string_view trimmed(std::string_view text);
+
+/// Trimmed, in lower case, and with any run of spaces as one: how names are compared.
+std::string folded(std::string_view name);
+
+}  // namespace adaptd
