@@ -112,6 +112,11 @@ std::vector<TimeFormat> TimeFormat::counting(std::span<const std::string> cells,
   if (!unit_in_name(name).empty()) return {given(std::string(unit_in_name(name)))};
   const std::size_t middle = (cells.size() - 1) / 2;
   const TimeFormat plain = given(unit_by_size(cells[middle]));
+  // 202403141330 is no count, since its minutes jump from 59 to 00.
+  if (const std::size_t digits = cells[middle].size(); digits >= 8 && digits % 2 == 0) {
+    const TimeFormat compact(std::string("%Y%m%d%H%M%S").substr(0, digits - 2), 0);
+    if (compact.cells_read(cells) >= plain.cells_read(cells)) return {compact};
+  }
   const Nanoseconds count = plain.read(cells[middle], {}).value_or(0);
   if (count < serial_of_1970 * one_second || count > serial_of_2110 * one_second) return {plain};
   Nanoseconds step = 0;
@@ -146,8 +151,7 @@ std::vector<TimeFormat> TimeFormat::fitting(std::span<const std::string> cells,
   std::vector<TimeFormat> best;
   std::ptrdiff_t most = 1;
   for (const TimeFormat& format : candidates) {
-    const auto read =
-        std::ranges::count_if(cells, [&](auto& cell) { return format.read(cell, {}).has_value(); });
+    const std::ptrdiff_t read = format.cells_read(cells);
     if (read > most) best.clear();
     if (read >= most) best.push_back(format);
     most = std::max(most, read);
@@ -155,6 +159,10 @@ std::vector<TimeFormat> TimeFormat::fitting(std::span<const std::string> cells,
   // 18.00.00 is a time of day, and only by chance a date.
   if (best.size() > 1 && best.back().pattern_.empty()) return {best.back()};
   return best;
+}
+
+std::ptrdiff_t TimeFormat::cells_read(std::span<const std::string> cells) const {
+  return std::ranges::count_if(cells, [&](auto& cell) { return read(cell, {}).has_value(); });
 }
 
 std::optional<Nanoseconds> TimeFormat::read(std::string_view cell,

@@ -33,6 +33,7 @@ class TimeFormat {
 
   static std::vector<TimeFormat> counting(std::span<const std::string> cells,
                                           std::string_view name);
+  std::ptrdiff_t cells_read(std::span<const std::string> cells) const;
   std::optional<Nanoseconds> read_count(std::string_view cell) const;
 
   std::string pattern_;  ///< any usual time of day and zone may follow what it matches
