@@ -30,8 +30,9 @@ class TagIndex {
   }
 
   const std::vector<std::size_t>& signals_of(std::string_view tag) {
+    if (tag.empty()) return latest_ = {};
     if (const auto seen = seen_.find(tag); seen != seen_.end()) return seen->second;
-    latest_ = tag.empty() ? std::vector<std::size_t>() : columns_named(wanted_, tag);
+    latest_ = columns_named(wanted_, tag);
     if (seen_.size() < most_tags_remembered) seen_.emplace(tag, latest_);
     return latest_;
   }
@@ -99,6 +100,8 @@ Readings Readings::from_long_form(Table& table, TimeColumn& times, std::size_t t
     if (spellings.size() > 1) {
       problem = fmt::format("has both {} and {}; rename one", excerpt(spellings[0]),
                             excerpt(spellings[1]));
+    } else if (index.tags().empty()) {
+      problem = "is blank";
     } else if (readings.signals_[signal].empty()) {
       problem = fmt::format("has no tag {}; {}", excerpt(tags[signal]),
                             suggest(tags[signal], index.tags()));

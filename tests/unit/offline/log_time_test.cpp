@@ -111,6 +111,7 @@ TEST_CASE("one row for each value reads as the wide log does") {
         "1 5|- 5|3 5");
   CHECK_STARTS(read_log("t,tag,value\n0,y,1\n0,uu,5\n1,y,2\n", options),
                ": column 2 (tag) has no tag u; choose from uu, y");
+  CHECK(read_log("t,tag,value\n0,,1\n1,,2\n", options) == ": column 2 (tag) is blank");
   CHECK_STARTS(read_log(by_time, options), ": column 2 (tag) has both U and u");
 }
 
