@@ -15,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path resolved(const std::string& path) { return fs::weakly_canonical(fs::absolute(path)); }
+
 class Replay : public Command {
  public:
   std::vector<Flag> flags() override {
@@ -52,14 +54,21 @@ class Replay : public Command {
           "with --to the daemon's configuration decides the model and the method; "
           "leave out --na, --nb, --nk, --method and --set");
     }
-    if (to_.empty() && !log_.has_config() && !log_.channel_name().empty()) {
+    if (to_.empty() && log_.config_path().empty() && !log_.channel_name().empty()) {
       throw UsageError("--channel needs --config or --to");
     }
-    if (!out_.empty() && out_ == plot_) throw UsageError("--out and --plot name the same file");
+    if (!out_.empty() && !plot_.empty() && resolved(out_) == resolved(plot_)) {
+      throw UsageError("--out and --plot name the same file");
+    }
+    protect(log_.path() == "-" ? "/dev/stdin" : log_.path(), "the log itself");
+    protect(log_.config_path(), "the configuration");
+  }
+
+  void protect(const std::string& input, std::string_view what) const {
     for (const std::string& path : {out_, plot_}) {
       std::error_code no_such_file;
-      if (fs::equivalent(path, log_.path() == "-" ? "/dev/stdin" : log_.path(), no_such_file)) {
-        throw UsageError(path + " is the log itself, and would be overwritten");
+      if (fs::equivalent(path, input, no_such_file)) {
+        throw UsageError(fmt::format("{} is {}, and would be overwritten", path, what));
       }
     }
   }
@@ -80,7 +89,8 @@ class Replay : public Command {
   }
 
   ReplayTarget target(const ChannelRule& rule) const {
-    ReplayTarget target{to_, log_.channel_name(), "", rule.spec.signals, !log_.has_config()};
+    ReplayTarget target{to_, log_.channel_name(), "", rule.spec.signals,
+                        log_.config_path().empty()};
     if (!is_pattern(rule.source)) target.source = rule.source;
     if (!is_pattern(rule.name)) target.channel = rule.name;
     if (target.source.empty()) target.source = log_name().stem();

@@ -139,6 +139,15 @@ def test_the_log_is_never_overwritten_and_a_full_disk_is_noticed(log):
     assert full.returncode == 1 and "No space" in full.stderr
 
 
+def test_an_output_overwrites_neither_the_configuration_nor_the_other_output(log, tmp_path):
+    config = tmp_path / "adaptd.yaml"
+    config.write_text("channels: [{name: boiler, inputs: [u]}]")
+    assert adaptd("replay", log, "--config", config, "--out", config).returncode == 2
+    assert config.read_text().startswith("channels")
+    both = adaptd("replay", log, *SIGNALS, "--out", tmp_path / "a", "--plot", f"{tmp_path}/./a")
+    assert both.returncode == 2 and "the same file" in both.stderr
+
+
 def test_a_long_pipe_takes_no_more_memory_than_a_short_one(tmp_path):
     block = "".join(f"{y},{u}\n" for y, u in plant(10_000)).encode()
     command = list(map(str, [ADAPTD, "replay", "-", *SIGNALS, "--method", "exponential",

@@ -28,7 +28,7 @@ class LogFlags {
 
   /// Whether a flag changes the channel's settings.
   bool overrides_channel() const;
-  bool has_config() const { return !config_.empty(); }
+  const std::string& config_path() const { return config_; }
   const std::string& channel_name() const { return channel_; }
   const std::string& path() const { return log_.path; }
 
