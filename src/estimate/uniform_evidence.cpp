@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <queue>
 
 #include "uniform_fit.hpp"
 
@@ -74,23 +75,58 @@ double remove_outliers(Rows& rows, const Coverage& coverage, double scale) {
   return log_likelihood;
 }
 
+/// Adds those of `rows` that exceed r the most and are not there yet. Returns whether there were
+/// any.
+bool add_worst(Rows& chosen, const Rows& rows, std::span<const double> residuals, double r,
+               int most) {
+  std::vector<std::pair<double, int>> beyond;
+  for (int i = 0; i < rows.count(); ++i) {
+    if (std::abs(residuals[i]) > r) beyond.emplace_back(std::abs(residuals[i]), i);
+  }
+  std::priority_queue worst(std::less{}, std::move(beyond));
+  const int before = chosen.count();
+  Row row;
+  for (; !worst.empty() && !chosen.full() && chosen.count() < before + most; worst.pop()) {
+    rows.get(worst.top().second, row);
+    if (!chosen.contains(row)) chosen.add(row);
+  }
+  return chosen.count() > before;
+}
+
+// Every exchange scans its rows, and a fit takes hundreds. So they run on a few rows, which those
+// that the fit misses worst keep joining: a dozen scans of the whole record.
+UniformEvidence minimax_fit(const Rows& rows, const Coverage& coverage) {
+  constexpr int most_rounds = 64;
+  const int size = rows.size();
+  const int rows_in_a_round = 8 * (size + 1);
+  const int capacity = std::min(most_rounds * rows_in_a_round, rows.count());
+  const double rounding = uniform::relative_rounding * size_quantile(rows.column(size), 1);
+  Rows chosen(size, capacity);
+  chosen.restart(size, capacity);
+  uniform::Exchange exchange(size, capacity);
+  Row fit = least_squares(rows, coverage);
+  for (;;) {
+    const std::vector<double> residuals = residuals_of(rows, fit.data());
+    if (!add_worst(chosen, rows, residuals, fit[size] + rounding, rows_in_a_round)) {
+      return {.half_width = size_quantile(residuals, 1),
+              .coefficients = std::vector(fit.begin(), fit.begin() + size)};
+    }
+    exchange.start(coverage, chosen, fit.data());
+    exchange.finish(chosen, rounding);
+    std::copy_n(exchange.vertex(), size + 1, fit.begin());
+  }
+}
+
 // The likelihood (2r)^-N falls by a factor e when r grows by r/N, or a coefficient moves the
 // predictions by as much. The priors are 1/r, and for each such move a Gaussian with `scale`.
 UniformEvidence minimax_evidence(const Rows& rows, const Coverage& coverage, double scale) {
-  const int size = rows.size();
-  const double rounding = uniform::relative_rounding * size_quantile(rows.column(size), 1);
-  uniform::Exchange exchange(size, rows.count());
-  exchange.start(coverage, rows, Row{}.data());
-  exchange.finish(rows, rounding);
-  const double width = size_quantile(residuals_of(rows, exchange.vertex()), 1);
-
-  const double r = std::max(width, finest * scale);
+  UniformEvidence fit = minimax_fit(rows, coverage);
+  const double r = std::max(fit.half_width, finest * scale);
   const double count = rows.count();
   const double posterior_to_prior = 2 * r / count / (std::sqrt(2 * std::numbers::pi) * scale);
-  return {.log_evidence =
-              -count * std::log(2 * r) - std::log(count) + size * std::log(posterior_to_prior),
-          .half_width = width,
-          .coefficients = {exchange.vertex(), exchange.vertex() + size}};
+  fit.log_evidence =
+      -count * std::log(2 * r) - std::log(count) + rows.size() * std::log(posterior_to_prior);
+  return fit;
 }
 
 double root_mean_square(std::span<const double> values) {

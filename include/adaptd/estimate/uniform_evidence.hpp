@@ -19,8 +19,7 @@ struct UniformEvidence {
 };
 
 /// `regressors` holds one finite row for each output, row after row; with `offset` each starts
-/// with 1. The result is absent unless there are more rows than coefficients. It costs about as
-/// much as three least-squares fits.
+/// with 1. The result is absent unless there are more rows than coefficients.
 UniformEvidence uniform_evidence(std::span<const double> regressors,
                                  std::span<const double> outputs, bool offset);
 

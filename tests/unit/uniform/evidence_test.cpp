@@ -55,6 +55,20 @@ TEST_CASE("the evidence comes with the minimax fit") {
   CHECK(!known(uniform_evidence({}, {}, true).log_evidence));
 }
 
+TEST_CASE("the fit is the minimax one when rows repeat and a column says nothing new") {
+  std::mt19937 random(1);
+  const auto level = [&](unsigned levels) { return static_cast<double>(random() % levels); };
+  Problem problem{6};
+  for (int t = 0; t < 3000; ++t) {
+    const double u = level(2);
+    const std::vector x{1.0, u, level(2), level(3), 2 * u, t % 1000 == 0 ? 1.0 : 0.0};
+    problem.add(x, x[1] - 2 * x[2] + 0.5 * x[3] + x[5] + level(5) / 4);
+  }
+  const UniformEvidence fit = evidence(problem);
+  CHECK(fit.outliers == 0);
+  CHECK(fit.half_width == doctest::Approx(least_half_width(problem)));
+}
+
 TEST_CASE("the evidence is close to the integral of the posterior") {
   // One coefficient, whose regressor has unit RMS. Integrating r out leaves (2 r(theta))^-N / N.
   PaperPlant plant(4);
