@@ -23,7 +23,11 @@ void Moments::add(const double* row) {
 }
 
 void Moments::scale(double factor) {
-  for (double& sum : std::span(packed_).first(start(columns_))) sum *= factor;
+  // The sums of a column that rests at zero decay without end, until their inverses overflow.
+  constexpr double tiny = 1e-140;
+  for (double& sum : std::span(packed_).first(start(columns_))) {
+    sum = std::abs(sum) < tiny ? 0 : sum * factor;
+  }
 }
 
 void Moments::sweep(int column, double own) {

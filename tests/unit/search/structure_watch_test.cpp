@@ -243,6 +243,29 @@ TEST_CASE("a slow plant behind a noisy sensor gets its gain from the coarse mode
   CHECK_FALSE(clear.watch.coarse_fit().has_value());
 }
 
+TEST_CASE("the coarse model keeps one input's gain while another rests for weeks") {
+  const Structure fine{1, {{1, 1}, {1, 1}}};
+  CoarseModel coarse({.inputs = 2});
+  History history(2, 256);
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(0, 0.01);
+  std::array<double, 2> u{};
+  double y = 0;
+  for (int t = 0; t < 2'000'000; ++t) {
+    y = 0.9 * y + 0.2 * u[0] + 0.1 * u[1];
+    if (t % 40 == 0) u[0] = static_cast<double>(random() % 2);
+    if (t % 56 == 0) u[1] = t > 1000 && t < 5000 ? static_cast<double>(random() % 2) : 0;
+    history.push_held();
+    history.set(t, 0, y + noise(random), true);
+    for (int input = 0; input < 2; ++input) history.set(t, 1 + input, u[input], true);
+    coarse.advance(history, fine);
+    if (t > 0 && t % 10'000 == 0) {
+      CAPTURE(t);
+      REQUIRE(coarse.fit().gains[0].value == doctest::Approx(2).epsilon(0.01));
+    }
+  }
+}
+
 TEST_CASE("a watch that is saved and restored at every sample goes the same way") {
   Rig plain({0.8}, {{{1}, 4}, {{0.5}, 0}});
   plain.loss = 0.02;
