@@ -162,15 +162,15 @@ Response Api::list(const Request& request) {
   }
   selection.sort_key = query.choice("sort", sort_keys).value_or(0);
   selection.descending = query.choice("order", orders) == 1U;
-  selection.offset = query.number("offset", 0, 0, INT_MAX);
-  selection.limit = query.number("limit", default_page_size, 0, max_page_size);
+  const int offset = query.number("offset", 0, 0, INT_MAX);
+  const int limit = query.number("limit", default_page_size, 0, max_page_size);
 
-  const Page page = index_.select(selection);
+  const Page page = index_.page(selection, offset, limit);
   Json json;
   json["total"] = page.total;
   json["matched"] = page.matched;
-  json["offset"] = selection.offset;
-  json["limit"] = selection.limit;
+  json["offset"] = offset;
+  json["limit"] = limit;
   for (std::size_t i = 0; i < health_names.size(); ++i) {
     json["health"][std::string(health_names[i])] = page.by_health[i];
   }

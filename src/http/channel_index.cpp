@@ -25,11 +25,14 @@ double largest_drift(const Snapshot& snapshot) {
 
 void ChannelIndex::survey() {
   const auto start = std::chrono::steady_clock::now();
+  selected_.reset();
   rows_.clear();
+  by_health_ = {};
   Reading reading;
   for (const ChannelHandle& entry : server_.channels()) {
     if (!read_briefly(*entry, reading)) continue;
     const Snapshot& snapshot = reading.snapshot;
+    ++by_health_[static_cast<std::size_t>(reading.health)];
     // In the order of `sort_keys`. The channels come by name.
     rows_.push_back({entry,
                      lower_case(entry->name()),
@@ -43,29 +46,28 @@ void ChannelIndex::survey() {
   fresh_until_ = end + lifetime_in_surveys * (end - start);
 }
 
-Page ChannelIndex::select(const Selection& selection) {
-  if (rows_.size() <= always_fresh_channels || std::chrono::steady_clock::now() > fresh_until_) {
-    survey();
-  }
-  Page page;
+void ChannelIndex::select(const Selection& selection) {
+  selected_.reset();
+  matches_.clear();
   const std::string search = lower_case(selection.search);
-  std::vector<std::pair<double, const Row*>> matches;
   for (const Row& row : rows_) {
-    ++page.by_health[static_cast<std::size_t>(row.health)];
     if (selection.health.value_or(row.health) != row.health) continue;
     if (row.folded_name.find(search) == std::string::npos) continue;
     const double key = row.keys[selection.sort_key] * (selection.descending ? -1 : 1);
-    matches.emplace_back(known(key) ? key : std::numeric_limits<double>::infinity(), &row);
+    matches_.emplace_back(known(key) ? key : std::numeric_limits<double>::infinity(), &row);
   }
-  page.total = rows_.size();
-  page.matched = matches.size();
+  std::sort(matches_.begin(), matches_.end());
+  selected_ = selection;
+}
 
-  const auto first = matches.begin() + std::min(selection.offset, matches.size());
-  const auto last = matches.begin() + std::min(selection.offset + selection.limit, matches.size());
-  std::nth_element(matches.begin(), first, matches.end());
-  std::partial_sort(first, last, matches.end());
-  for (auto match = first; match != last; ++match) {
-    if (ChannelHandle entry = match->second->entry.lock()) page.channels.push_back(entry);
+Page ChannelIndex::page(const Selection& selection, std::size_t offset, std::size_t limit) {
+  if (rows_.size() <= always_fresh_channels || std::chrono::steady_clock::now() > fresh_until_) {
+    survey();
+  }
+  if (selected_ != selection) select(selection);
+  Page page{rows_.size(), matches_.size(), by_health_, {}};
+  for (std::size_t i = offset; i < std::min(offset + limit, matches_.size()); ++i) {
+    if (ChannelHandle entry = matches_[i].second->entry.lock()) page.channels.push_back(entry);
   }
   return page;
 }

@@ -37,6 +37,7 @@ def test_the_list_has_every_page(daemon):
     names = [f"c{i:04}" for i in range(2100)]
     daemon.tcp().ask_all([f"{name} y=1" for name in names])
     assert [each["name"] for each in json.loads(ctl(daemon, "list", "--json"))["channels"]] == names
+    assert len(json.loads(ctl(daemon, "list", "--json", "--search", "c1"))["channels"]) == 1000
 
 
 def test_show_and_the_commands(serve):

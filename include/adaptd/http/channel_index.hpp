@@ -22,8 +22,8 @@ struct Selection {
   std::optional<Health> health;
   std::size_t sort_key = 0;  ///< channels that lack it come last, and ties stand by name
   bool descending = false;
-  std::size_t offset = 0;
-  std::size_t limit = 0;
+
+  bool operator==(const Selection&) const = default;
 };
 
 struct Page {
@@ -39,8 +39,8 @@ class ChannelIndex {
  public:
   explicit ChannelIndex(const Server& server) : server_(server) {}
 
-  Page select(const Selection& selection);
-  /// The next selection surveys the channels anew.
+  Page page(const Selection& selection, std::size_t offset, std::size_t limit);
+  /// The next page surveys the channels anew.
   void invalidate() { fresh_until_ = {}; }
 
  private:
@@ -52,10 +52,15 @@ class ChannelIndex {
   };
 
   void survey();
+  void select(const Selection& selection);
 
   const Server& server_;
   std::vector<Row> rows_;
+  std::array<std::size_t, health_names.size()> by_health_{};
   std::chrono::steady_clock::time_point fresh_until_;
+  /// The last selection stays sorted, so that reading all its pages takes one pass.
+  std::optional<Selection> selected_;
+  std::vector<std::pair<double, const Row*>> matches_;
 };
 
 }  // namespace adaptd::http
