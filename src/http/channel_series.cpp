@@ -49,7 +49,7 @@ void read_interval(const Reading& reading, const Emit& emit) {
 void read_mode(const Reading& reading, const Emit& emit) {
   if (!reading.snapshot.control) return;
   for (const std::string_view phase : phase_names) {
-    emit(phase == name(reading.snapshot.control->last.phase) ? 1 : 0, phase);
+    emit(phase == name(present_phase(*reading.snapshot.control)) ? 1 : 0, phase);
   }
 }
 

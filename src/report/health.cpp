@@ -45,8 +45,15 @@ Nanoseconds sample_interval(const Snapshot& snapshot, const ChannelSpec& spec) {
   return std::max(spec.period, snapshot.usual_interval);
 }
 
+Phase present_phase(const ControlState& control) {
+  if (control.mode == ControlMode::advise) return Phase::advise;
+  return control.last.phase == Phase::advise ? Phase::automatic : control.last.phase;
+}
+
 Health health(const Snapshot& snapshot, const ChannelSpec& spec, Nanoseconds now) {
-  if (snapshot.control && snapshot.control->last.phase == Phase::fallback) return Health::fallback;
+  if (snapshot.control && present_phase(*snapshot.control) == Phase::fallback) {
+    return Health::fallback;
+  }
   if (silent(snapshot, spec, now)) return Health::silent;
   if (drifted(snapshot)) return Health::drifted;
   if (changed(snapshot, now)) return Health::changed;

@@ -95,8 +95,10 @@ Json control_json(const ControlState& state, const ControlSpec& spec, const Time
   json["min"] = spec.min.value_or(absent);
   json["max"] = spec.max.value_or(absent);
   json["mode"] = name(state.mode);
-  json["phase"] = name(state.last.phase);
-  json["reason"] = state.reason;
+  json["phase"] = name(present_phase(state));
+  json["reason"] = present_phase(state) == state.last.phase
+                       ? state.reason
+                       : "the mode is new since the last sample";
   json["tracking"] = state.tracking;
   json["setpoint"] = state.setpoint;
   json["readback"] = state.readback;
@@ -188,7 +190,7 @@ Json summary_json(const Snapshot& snapshot, const ChannelSpec& spec) {
   json["noise"] = snapshot.last.noise;
   json["error_rms"] = snapshot.error_rms;
   json["coverage"] = snapshot.coverage;
-  json["mode"] = snapshot.control ? Json(name(snapshot.control->last.phase)) : Json();
+  json["mode"] = snapshot.control ? Json(name(present_phase(*snapshot.control))) : Json();
   json["move"] = snapshot.last.move;
   json["advice"] = snapshot.last.advice;
   json["counts"] = counts_json(snapshot.counts);

@@ -62,6 +62,15 @@ def test_show_and_the_commands(serve):
         assert "mode NAME" in ctl(daemon, *words, status=2)
 
 
+def test_a_new_mode_shows_before_the_next_sample(serve):
+    daemon = serve(CONTROLLED)
+    for mode in ("auto", "advise"):
+        daemon.tcp().ask("kiln y=1,u=0,sp=7")
+        ctl(daemon, "mode", "kiln", mode)
+        assert f" {mode} " in ctl(daemon, "list")
+        assert daemon.metric("adaptd_channel_control_mode", mode=mode) == 1
+
+
 def test_the_token_comes_from_its_file(serve, tmp_path):
     (tmp_path / "token").write_text("sesame\n")
     (tmp_path / "other").write_text("barley\n")

@@ -30,6 +30,9 @@ inline std::string_view name(Health health) {
   return health_names[static_cast<std::size_t>(health)];
 }
 
+/// That of the last step, unless the mode has been changed since.
+Phase present_phase(const ControlState& control);
+
 Health health(const Snapshot& snapshot, const ChannelSpec& spec, Nanoseconds now);
 
 /// The time that normally passes between two samples; 0 if it is not known.
