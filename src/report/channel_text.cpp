@@ -58,9 +58,9 @@ std::vector<TextRow> state_rows(const Json& channel, double now) {
        fmt::format("{}, 95 % within {} to {}", of("next"), of("lo"), of("hi"))},
       {"error", fmt::format("RMS {}, noise {}, coverage {}", of("error_rms", 3), of("noise", 3),
                             percent(channel.at("coverage")))},
-      {"model",
-       fmt::format("{}, na {}, nb {}, nk {}, memory {}", of("method"), cell(structure.at("na")),
-                   cell(structure.at("nb")), cell(structure.at("nk")), of("memory", 4))},
+      {"model", fmt::format("method {}, na {}, nb {}, nk {}, memory {}", of("method"),
+                            cell(structure.at("na")), cell(structure.at("nb")),
+                            cell(structure.at("nk")), of("memory", 4))},
       {"counts", counts.empty() ? "-" : fmt::format("{}", fmt::join(counts, ", "))}};
   if (!channel.at("suggested_decimate").is_null()) {
     rows.push_back({"advice", "set decimate: " + of("suggested_decimate")});
@@ -80,6 +80,9 @@ void add_control_rows(std::vector<TextRow>& rows, const Json& control, const std
   if (const Json& pid = control.at("pid"); !pid.is_null()) {
     rows.push_back({"PID", fmt::format("gain {}, reset {} and rate {} {}", cell(pid.at("gain"), 3),
                                        cell(pid.at("reset"), 3), cell(pid.at("rate"), 3), unit)});
+    rows.push_back(
+        {"", fmt::format("gain margin {}, phase margin {}°", cell(pid.at("gain_margin"), 2),
+                         cell(pid.at("phase_margin"), 3))});
   }
 }
 
