@@ -17,12 +17,19 @@ constexpr double min_write_budget = 0.001;
 /// Each destination has a thread.
 constexpr std::size_t max_destinations = 64;
 
+Reader into_path(std::string& target) {
+  return [&target](const Setting& path) {
+    target = path.text();
+    if (target.starts_with('~')) path.expected("written in full, since only a shell expands ~");
+  };
+}
+
 void read_state(const Setting& setting, StateConfig& state) {
   const auto read_path = [&](const Setting& path) {
     for (const char* word : {"None", "false", "False", "off", "no", "true", "True", "on", "yes"}) {
       if (path.is(word)) path.expected("a file, or none");
     }
-    state.path = path.text();
+    into_path(state.path)(path);
   };
   if (setting.node().kind == Node::Kind::scalar) return read_path(setting);
   setting.read({{"path", read_path},
@@ -39,7 +46,7 @@ void read_state(const Setting& setting, StateConfig& state) {
 
 void read_http(const Setting& setting, HttpConfig& http) {
   setting.read({{"port", into(http.port, 0, max_port)},
-                {"token_file", into(http.token_file)},
+                {"token_file", into_path(http.token_file)},
                 {"max_channel_series", into(http.max_channel_series, 0, INT_MAX)},
                 {"history_mib", into(http.history_mib, 0, max_history_mib)}});
 }
@@ -91,10 +98,10 @@ std::string read_filter(const Setting& setting) {
 void read_with_access(const Setting& setting, std::vector<Key> keys, const Endpoint& endpoint,
                       MqttAccess& access) {
   keys.insert(keys.end(), {{"username", into(access.username)},
-                           {"password_file", into(access.password_file)},
-                           {"ca_file", into(access.ca_file)},
-                           {"cert_file", into(access.cert_file)},
-                           {"key_file", into(access.key_file)}});
+                           {"password_file", into_path(access.password_file)},
+                           {"ca_file", into_path(access.ca_file)},
+                           {"cert_file", into_path(access.cert_file)},
+                           {"key_file", into_path(access.key_file)}});
   setting.read(keys);
   if (!endpoint.is_mqtt() && (access != MqttAccess{} || !endpoint.topic.empty())) {
     setting.fail("a topic, a login and certificates are only for mqtt:// and mqtts://");

@@ -112,6 +112,7 @@ TEST_CASE("a refusal gives file, line, key and what is allowed") {
       {"threads: 1\n---\nthreads: 2", "a.yaml:3: a second document"},
       {"bind: !env HOST", "a.yaml:1: tags are not supported"},
       {", threads: 1", "a.yaml:1: not valid YAML"},
+      {"state: {path: ~/a.db}", "a.yaml:1: state.path: must be written in full"},
       {"state: off", "a.yaml:1: state: must be a file, or none, not off"},
       {"channels:\n- name: k\xFChler", "a.yaml:2: k?hler: this text must be saved as UTF-8"},
       {"channels:\n- name: “oven”", "a.yaml:2: “oven”: use straight quotes"},
