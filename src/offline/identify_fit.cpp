@@ -29,12 +29,12 @@ Guess predict(const ArxModel& model, const History& history, History::Index t, R
           measured};
 }
 
-double covariance(const History& history, int first, int second) {
+double covariance(const History& history, int first, int second, History::Index from = 0) {
   double count = 0;
   double first_mean = 0;
   double second_mean = 0;
   double sum = 0;
-  for (History::Index t = 0; t < history.end(); ++t) {
+  for (History::Index t = from; t < history.end(); ++t) {
     if (!history.measured(t, first) || !history.measured(t, second)) continue;
     const double step = history.value(t, first) - first_mean;
     first_mean += step / ++count;
@@ -85,8 +85,8 @@ double root_mean_square(std::span<const double> values) {
   return count > 0 ? std::sqrt(squares / count) : absent;
 }
 
-double deviation(const History& history, int signal) {
-  return std::sqrt(covariance(history, signal, signal));
+double deviation(const History& history, int signal, History::Index from) {
+  return std::sqrt(covariance(history, signal, signal, from));
 }
 
 double correlation(const History& history, int first, int second) {

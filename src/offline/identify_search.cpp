@@ -1,6 +1,7 @@
 #include "adaptd/offline/identify_search.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "adaptd/estimate/structure_search.hpp"
 #include "adaptd/offline/identify_fit.hpp"
@@ -26,9 +27,9 @@ SearchSpace space_of(const ChannelSpec& spec, int decimate) {
   return space;
 }
 
-SearchLimits limits_of(const SearchSpace& space) {
-  const int columns = 2 + log_order + (log_order + 4) * space.inputs;
-  return {.order = log_order,
+SearchLimits limits_of(const SearchSpace& space, int order) {
+  const int columns = 2 + order + (order + 4) * space.inputs;
+  return {.order = order,
           .coefficients = max_coefficients,
           .columns = std::clamp(columns, max_coefficients + 2, Moments::most_columns),
           .ranked = ranked_structures,
@@ -82,11 +83,21 @@ int next_decimation(int decimate) {
   return leading == 2 ? decimate / 2 * 5 : decimate * 2;
 }
 
-}  // namespace
+/// The samples, up to `log_order`, that can go from the start while every input keeps half of its
+/// variance. A comparison spends about one of them for each order.
+int spare_samples(const History& history) {
+  int spare = log_order;
+  for (int signal = 1; signal < history.signals(); ++signal) {
+    const double least = deviation(history, signal) / std::numbers::sqrt2;
+    while (spare > 0 && deviation(history, signal, spare) < least) --spare;
+  }
+  return spare;
+}
 
-LogFindings search_log(const LogRecord& record, const ChannelSpec& spec, int decimate) {
+LogFindings search_up_to(int order, const LogRecord& record, const ChannelSpec& spec,
+                         int decimate) {
   const SearchSpace space = space_of(spec, decimate);
-  const SearchLimits limits = limits_of(space);
+  const SearchLimits limits = limits_of(space, order);
   LogFindings found{decimate, record.history(decimate, limits.longest_lag())};
   found.model.structure = empty_structure(space);
 
@@ -113,6 +124,18 @@ LogFindings search_log(const LogRecord& record, const ChannelSpec& spec, int dec
     if (spikes == 0 && !may_climb(search, before)) break;
   }
   return found;
+}
+
+}  // namespace
+
+LogFindings search_log(const LogRecord& record, const ChannelSpec& spec, int decimate) {
+  LogFindings found = search_up_to(log_order, record, spec, decimate);
+  if (shows_an_input(found)) return found;
+  // The one step of a bump test may lie in the rows that the longest lags use up.
+  const int spare = spare_samples(found.history);
+  if (spare == log_order) return found;
+  LogFindings shorter = search_up_to(std::max(spare, 1), record, spec, decimate);
+  return shows_an_input(shorter) ? std::move(shorter) : std::move(found);
 }
 
 LogFindings search_decimations(const LogRecord& record, const ChannelSpec& spec) {

@@ -16,7 +16,7 @@ std::vector<double> residuals(const ArxModel& model, const History& history);
 double root_mean_square(std::span<const double> values);
 
 /// The standard deviation of a signal's measured values.
-double deviation(const History& history, int signal);
+double deviation(const History& history, int signal, History::Index from = 0);
 
 /// The correlation of two signals over the samples in which both were measured.
 double correlation(const History& history, int first, int second);

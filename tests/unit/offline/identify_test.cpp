@@ -133,6 +133,20 @@ TEST_CASE("spikes, blank cells and gaps leave the result as it was") {
   CHECK(near(found.fit.gains[0].value, 2, 0.01));
 }
 
+TEST_CASE("a single step is found however early in the log it comes") {
+  for (const int step : {5, 10, 20, 30}) {
+    CAPTURE(step);
+    std::mt19937 random(step);
+    std::normal_distribution<double> noise(0, 0.05);
+    std::vector<std::array<double, 3>> rows;
+    for (int t = 0; t < step + 200; ++t) {
+      const double rise = -std::expm1(-std::max(t - step - 3, 0) / 12.0);
+      rows.push_back({80 + 15 * rise + noise(random), t < step ? 40.0 : 50.0, 0});
+    }
+    CHECK(near(identify_rows(rows).fit.gains[0].value, 1.5, 0.1));
+  }
+}
+
 TEST_CASE("a readback is shifted to the sample at which it was set") {
   auto rows = Lag{}.rows();
   for (std::size_t t = rows.size() - 1; t > 0; --t) rows[t][1] = rows[t - 1][1];
