@@ -137,15 +137,32 @@ void doubt_twins(Identification& found, const History& history) {
   }
 }
 
+/// Whether the step response keeps growing, as a level's does. Such a plant has no gain to
+/// determine, and a PID needs none. A load that drifts gives a slow pole too, but no such response.
+bool integrates(const ArxModel& model, int input) {
+  constexpr double shortest_memory = 100;
+  constexpr double longest_memory = 2000;
+  constexpr double growth = 1.3;  // in twice the time; a ramp's is 2
+  const auto roots = poles(model);
+  if (roots.empty()) return false;
+  const double memory = 1 / std::max(1 - std::abs(roots[0]), 1 / longest_memory);
+  if (memory < shortest_memory) return false;
+  const int nk = model.structure.inputs[input].nk;
+  const std::vector<double> response =
+      step_response(model, input, nk + static_cast<int>(memory) + 1);
+  for (int time = static_cast<int>(memory); time >= shortest_memory; time /= 2) {
+    if (!(response[nk + time] / response[nk + time / 2] > growth)) return false;
+  }
+  return true;
+}
+
 void describe_inputs(Identification& found) {
   const int decimate = found.spec.decimate;
-  // Such a plant has no gain to determine, and a PID needs none.
-  const auto roots = poles(found.fit.model);
-  const bool integrates = !roots.empty() && std::abs(roots[0]) > 0.99;
   for (int input = 0; input < std::ssize(found.spec.signals.inputs); ++input) {
     const Dynamics& seen = found.dynamics.emplace_back(dynamics(found.fit.model, input, decimate));
     std::optional<PidAdvice>& pid = found.pid.emplace_back();
-    if (known(seen.dead_time) && (found.fit.gains[input].determined || integrates)) {
+    if (known(seen.dead_time) &&
+        (found.fit.gains[input].determined || integrates(found.fit.model, input))) {
       pid = advise_pid(found.fit.model, input);
     }
     if (!pid) continue;
@@ -166,10 +183,11 @@ void advise(Identification& found, const LogFindings& search, const LogRecord& r
     const bool still = !(deviation(search.history, 1 + input) > 0);
     const bool used = found.fit.model.structure.inputs[input].nb > 0;
     note(still, fmt::format("{} never moves in this log, so its effect is unknown.", name));
-    note(used && !still && !found.fit.gains[input].determined,
-         fmt::format("The gain of {} is not determined: the plant may not settle, or the log needs "
-                     "larger or longer steps of it.",
-                     name));
+    note(
+        used && !still && !found.fit.gains[input].determined,
+        fmt::format("The gain of {} is not determined: the plant may not settle, a load may drift, "
+                    "or the log needs larger or longer steps of it.",
+                    name));
     note(!search.answering.empty() && search.answering[input],
          fmt::format("{} seems to come from a controller that watches the output, so nk = 0 was "
                      "ruled out. Trust its model only if the setpoint moves in the log.",

@@ -147,6 +147,17 @@ TEST_CASE("a single step is found however early in the log it comes") {
   }
 }
 
+TEST_CASE("a level gets PID settings, and a drifting load gives none of the wrong sign") {
+  CHECK(identify_rows(Lag{1e6, 1e5, 4, 25}.rows()).pid[0].value_or(PidAdvice{}).gain > 0);
+  for (unsigned seed = 1; seed <= 6; ++seed) {
+    CAPTURE(seed);
+    auto rows = Lag{25, 15, 9, 60, 3000, 0, 0.1, false, seed}.rows();
+    for (int t = 0; t < std::ssize(rows); ++t) rows[t][0] += 8 * std::sin(t / 300.0);
+    const auto pid = identify_rows(rows).pid[0];
+    CHECK((!pid || pid->gain > 0));
+  }
+}
+
 TEST_CASE("a readback is shifted to the sample at which it was set") {
   auto rows = Lag{}.rows();
   for (std::size_t t = rows.size() - 1; t > 0; --t) rows[t][1] = rows[t - 1][1];
