@@ -232,8 +232,8 @@ LogFindings find_structure(const LogRecord& record, const ChannelSpec& spec,
 
 }  // namespace
 
-Identification identify(const LogRecord& record, const ChannelSpec& spec,
-                        std::optional<int> decimate) {
+Identification identify(LogRecord record, const ChannelSpec& spec, std::optional<int> decimate) {
+  const std::uint64_t frozen = spec.estimator.outliers ? record.drop_frozen_output() : 0;
   LogFindings search = find_structure(record, spec, decimate);
   Identification found;
   found.spec = spec;
@@ -253,6 +253,12 @@ Identification identify(const LogRecord& record, const ChannelSpec& spec,
   if (theta.empty() || !std::ranges::all_of(theta, known))
     refuse(record, found.spec, search.history);
   found.outliers = search.spikes + static_cast<int>(found.fit.counts.outliers);
+  if (frozen > 0) {
+    found.notes.push_back(
+        fmt::format("{} stands still in {} rows, as when a sensor sticks or the plant is shut "
+                    "down. They were left out.",
+                    spec.signals.output, frozen));
+  }
   assess(found, search.history);
   doubt_twins(found, search.history);
   describe_inputs(found);

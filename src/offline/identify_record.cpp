@@ -37,6 +37,30 @@ void LogRecord::add(const Sample& sample, std::int64_t steps) {
   }
 }
 
+std::uint64_t LogRecord::drop_frozen_output() {
+  constexpr std::size_t frozen_run = 32;
+  const auto output = [&](std::size_t row) -> double& { return values_[row * signals_]; };
+  std::vector<std::size_t> frozen;
+  std::size_t others = 0;
+  std::size_t repeats = 0;
+  std::size_t reversals = 0;
+  for (std::size_t first = 0, last = 0; first < times_.size(); first = last) {
+    do ++last;
+    while (last < times_.size() && output(last) == output(first));
+    if (last - first >= frozen_run) {
+      for (std::size_t row = first; row < last; ++row) frozen.push_back(row);
+    } else if (first > 0 && last < times_.size() && known(output(first))) {
+      others += last - first;
+      repeats += last - first - 1;
+      if ((output(first) - output(first - 1)) * (output(last) - output(first)) < 0) ++reversals;
+    }
+  }
+  // A coarse sensor repeats itself, and one without noise seldom turns round. Either may rest.
+  if (10 * repeats >= others || 10 * reversals < others) return 0;
+  for (const std::size_t row : frozen) output(row) = absent;
+  return frozen.size();
+}
+
 History LogRecord::history(int decimate, int longest_gap) const {
   const auto advance = [&](std::size_t row) {
     const std::int64_t blocks = row == 0 ? 1 : times_[row] / decimate - times_[row - 1] / decimate;

@@ -41,7 +41,7 @@ struct Identification {
 
 /// Searches for the structure unless the spec gives one, and for the decimation unless `decimate`
 /// or the spec gives one. Throws std::runtime_error if the log cannot determine any model.
-Identification identify(const LogRecord& record, const ChannelSpec& spec,
+Identification identify(LogRecord record, const ChannelSpec& spec,
                         std::optional<int> decimate = {});
 
 }  // namespace adaptd

@@ -19,6 +19,10 @@ class LogRecord {
   /// `steps` is the distance from the latest sample; a sample that is not ahead of it is left out.
   void add(const Sample& sample, std::int64_t steps = 1);
 
+  /// Takes the output as missing where it stands exactly still for longer than its noise elsewhere
+  /// allows, as in a shutdown or when a sensor sticks. Returns in how many rows.
+  std::uint64_t drop_frozen_output();
+
   /// All that were added.
   std::uint64_t rows() const { return rows_; }
   std::uint64_t out_of_order() const { return rows_ - times_.size(); }

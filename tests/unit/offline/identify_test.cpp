@@ -158,6 +158,18 @@ TEST_CASE("a level gets PID settings, and a drifting load gives none of the wron
   }
 }
 
+TEST_CASE("the rows of a stuck sensor are left out, but not those of a coarse one at rest") {
+  auto rows = Lag{25, 2, 7, 60, 3000, 0, 0.02}.rows();
+  auto coarse = rows;
+  for (int t = 1200; t < 1600; ++t) rows[t][0] = rows[t - 1][0];
+  const Identification found = identify_rows(rows);
+  CHECK(notes(found, "y stands still in 401 rows"));
+  CHECK(near(found.fit.gains[0].value, 2, 0.02));
+  CHECK(near(found.dynamics[0].time_constants.at(0), 25, 0.05));
+  for (auto& row : coarse) row[0] = std::round(4 * row[0]) / 4;
+  CHECK_FALSE(notes(identify_rows(coarse), "stands still"));
+}
+
 TEST_CASE("a readback is shifted to the sample at which it was set") {
   auto rows = Lag{}.rows();
   for (std::size_t t = rows.size() - 1; t > 0; --t) rows[t][1] = rows[t - 1][1];
