@@ -194,12 +194,15 @@ void advise(Identification& found, const LogFindings& search, const LogRecord& r
                      name));
     ++input;
   }
-  note(search.at_limit,
+  const bool has_inputs = !found.spec.signals.inputs.empty();
+  note(!has_inputs, "No --input was given, so the model has only the output's own past.");
+  note(search.at_limit && has_inputs,
        "A delay or the plant's memory is at the limit of the search, so the gain and the dead time "
        "may be wrong. A larger decimate, with a log long enough for it, would reach further.");
-  note(found.whiteness.coloured(),
-       "The residuals are not white: the plant may drift, be nonlinear, or have an input that is "
-       "not in the log. The deviations given are then too small.");
+  note(
+      found.whiteness.coloured(),
+      "The residuals are not white: the sensor may be noisy, or the plant may drift, be nonlinear, "
+      "or have an input that is not in the log. The deviations given may then be too small.");
   note(found.bounded && !uniform(found.spec),
        "The residuals look bounded, so --method uniform should give sharper coefficients.");
 }

@@ -68,6 +68,11 @@ def test_a_structure_or_a_decimation_can_be_given(oven):
     assert found["dynamics"]["power"]["dead_time"] == pytest.approx(4, abs=0.5)
 
 
+def test_a_log_without_inputs_is_told_so(oven):
+    notes = " ".join(as_json("identify", *oven[:3])["notes"])
+    assert "No --input" in notes and "decimate" not in notes
+
+
 def test_wrong_usage_and_a_useless_log_are_told_apart(oven, tmp_path):
     done = run("identify", *oven, "--decimate", 0)
     assert (done.returncode, "decimate" in done.stderr) == (2, True)
