@@ -42,6 +42,7 @@ class Sender {
 
  private:
   inline static const std::string default_output = SignalNames().output;
+  inline static const std::string offset_key = std::string(coefficient_prefix) + "offset";
 
   // An unconfigured daemon calls every output y. So the first row goes out under that name, with
   // the log's name for it as a text field: a channel that knows that name refuses the line.
@@ -83,6 +84,9 @@ class Sender {
     const auto first = std::ranges::find_if(
         reply.fields, [](const Field& field) { return field.key.starts_with(coefficient_prefix); });
     const std::span fields(first, reply.fields.end());
+    // A reply has the offset last, and a structure has it first.
+    const int turn = !fields.empty() && fields.back().key == offset_key ? 1 : 0;
+    const auto reorder = [&](auto& all) { std::ranges::rotate(all, all.end() - turn); };
     CoefficientFields& coefficients = outcome_.coefficients;
     if (!std::ranges::equal(fields, sent_keys_, {}, &Field::key)) {
       sent_keys_.clear();
@@ -91,10 +95,12 @@ class Sender {
         sent_keys_.emplace_back(field.key);
         coefficients.keys.push_back(unescaped(field.key, key_specials));
       }
+      reorder(coefficients.keys);
       coefficients.values.resize(fields.size());
       ++coefficients.revision;
     }
     std::ranges::transform(fields, coefficients.values.begin(), &Field::number);
+    reorder(coefficients.values);
   }
 
   DaemonLink link_;

@@ -75,6 +75,7 @@ def test_sending_loses_nothing_and_changes_nothing(tmp_path, daemon, time):
     here, rows_here = replay(log, *SIGNALS, *time)
     there, rows_there = replay(log, *SIGNALS, *time, "--to", f"localhost:{daemon.port}")
     assert rows_there == rows_here
+    assert list(rows_there[-1]) == list(rows_here[-1])
     assert there.items() <= here.items()
     assert (here["missing_cells"], here["counts"]["lost"]) == (4, 3 if time else 0)
     assert daemon.api("channels/boiler")["n"] == len(rows)
