@@ -155,6 +155,7 @@ Dynamics fitted_dynamics(const ArxModel& model, int input) {
   const std::vector<double> response = whole_response(model, input, gain);
   if (response.empty()) return result;
   result.settling_steps = static_cast<int>(response.size());
+  if (model.structure.na == 0 && nb == 1) return result;  // a gain and a delay, with no lag
   const auto dwarfs_gain = [&](double y) {
     return least_final_share * std::abs(y) >= std::abs(gain);
   };

@@ -108,6 +108,12 @@ TEST_CASE("a slow pole that a zero cancels is no time constant") {
   CHECK(found.dead_time == Approx(3).epsilon(0.01));
 }
 
+TEST_CASE("a static model has a dead time but no time constant") {
+  const Dynamics found = dynamics(model_of({}, {2}, 4), 0);
+  CHECK(found.time_constants.empty());
+  CHECK(found.dead_time == 3);
+}
+
 TEST_CASE("an integrator has a dead time but no time constant") {
   const Dynamics found = dynamics(model_of({1}, {0.001, 1}, 4), 0);
   CHECK(found.time_constants.empty());
