@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "adaptd/config/number.hpp"
 #include "cell_text.hpp"
 #include "number_style.hpp"
 #include "text_input.hpp"
@@ -258,9 +259,8 @@ std::vector<std::size_t> columns_named(const HeadRow& header, std::string_view n
 }
 
 std::optional<std::size_t> column_number(std::string_view text) {
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size() || number == 0) return {};
+  const std::size_t number = parse_number<std::size_t>(text).value_or(0);
+  if (number == 0) return {};
   return number - 1;
 }
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <ctime>
 
+#include "adaptd/config/number.hpp"
 #include "adaptd/config/text.hpp"
 #include "cell_text.hpp"
 
@@ -204,12 +205,8 @@ std::optional<Nanoseconds> TimeFormat::read_count(std::string_view cell) const {
     rest = cell;
   }
   std::ranges::replace(rest, ',', '.');
-  double fraction = 0;
-  if (!rest.empty()) {
-    const auto read = std::from_chars(rest.data(), rest.data() + rest.size(), fraction);
-    if (read.ec != std::errc{} || read.ptr != rest.data() + rest.size()) return {};
-    if (whole != 0 && rest[0] != '.') return {};
-  }
+  const double fraction = rest.empty() ? 0 : parse_number<double>(rest).value_or(absent);
+  if (!known(fraction) || (whole != 0 && !rest.empty() && rest[0] != '.')) return {};
   if (pattern_ == serial) whole -= serial_of_1970;
   const auto unit = static_cast<double>(unit_);
   if (!((std::abs(static_cast<double>(whole)) + std::abs(fraction)) * unit < furthest_time))

@@ -1,1 +1,1 @@
-adaptd_module(sim PUBLIC adaptd::wire PRIVATE adaptd_asio)
+adaptd_module(sim PUBLIC adaptd::wire PRIVATE adaptd::config adaptd_asio)

@@ -6,9 +6,9 @@
 #include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <charconv>
 
 #include "adaptd/base/errors.hpp"
+#include "adaptd/config/url.hpp"
 #include "adaptd/wire/reply.hpp"
 #include "adaptd/wire/text.hpp"
 
@@ -24,19 +24,12 @@ constexpr std::size_t read_bytes = 65'536;
 constexpr std::size_t longest_reply = std::size_t{1} << 20;
 
 std::pair<std::string, std::string> host_and_port(std::string_view address) {
-  const std::string_view given = address;
-  if (address.starts_with("tcp://")) address.remove_prefix(address.find("//") + 2);
-  const std::size_t colon = address.rfind(':');
-  std::string_view host = address.substr(0, colon);
-  const std::string_view port = address.substr(colon + 1);
-  std::uint16_t number = 0;
-  const char* end = std::from_chars(port.data(), port.data() + port.size(), number).ptr;
-  if (colon == 0 || colon == address.npos || number == 0 || end != port.data() + port.size() ||
-      host.find('/') != host.npos) {
-    throw UsageError(fmt::format("--to: must be HOST:PORT, such as 127.0.0.1:7400, not {}", given));
+  const std::optional<Url> url = Url::parse(address);
+  if (!url || !url->port || !url->path.empty() || (!url->scheme.empty() && url->scheme != "tcp")) {
+    throw UsageError(
+        fmt::format("--to: must be HOST:PORT, such as 127.0.0.1:7400, not {}", address));
   }
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  return {std::string(host), std::to_string(number)};
+  return {url->host, std::to_string(*url->port)};
 }
 
 template <class Enum, class Names>
