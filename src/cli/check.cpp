@@ -2,6 +2,8 @@
 
 #include "adaptd/cli/command.hpp"
 #include "adaptd/config/load.hpp"
+#include "adaptd/http/access.hpp"
+#include "adaptd/publish/mqtt_client.hpp"
 
 namespace adaptd::cli {
 namespace {
@@ -14,8 +16,14 @@ class Check : public Command {
 
   void run() override {
     const Config config = load_complete_config(path_);
-    fmt::print("{} is valid: {} listener(s), {} channel rule(s)\n", path_,
-               config.network.listeners.size(), config.channels.size());
+    if (!config.http.token_file.empty()) http::read_token(config.http.token_file);
+    if (config.mqtt) check_files(config.mqtt->access);
+    for (const PublishConfig& each : config.publish) check_files(each.access);
+    const std::string channels = config.channels == default_config().channels
+                                     ? "a channel for any series"
+                                     : fmt::format("{} in channels", config.channels.size());
+    fmt::print("{} is valid: {} in listeners, {}\n", path_, config.network.listeners.size(),
+               channels);
   }
 
  private:

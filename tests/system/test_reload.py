@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from daemon import HOST, free_port, plant_lines
+from daemon import HOST, adaptd, free_port, plant_lines
 
 FIXED = "inputs: [u], model: {na: 1, nb: [1], nk: [1]}"
 
@@ -51,6 +51,20 @@ def test_a_wrong_configuration_leaves_the_old_one_running(serve):
     assert not daemon.reload(two_channels(7))
     assert "lambda" in daemon.log()
     assert client.ask("tuned y=1,u=1")["n"] == 2
+
+
+@pytest.mark.parametrize("config", [
+    "http: {token_file: %s}",
+    "mqtt: {broker: 'mqtt://127.0.0.1', topics: a, username: me, password_file: %s}",
+    "publish: {to: 'mqtts://127.0.0.1', ca_file: %s}",
+])
+def test_check_misses_no_file_that_a_reload_needs(tmp_path, config):
+    named, path = tmp_path / "named", tmp_path / "adaptd.yaml"
+    path.write_text(config % named)
+    refused = adaptd("check", path)
+    assert refused.returncode == 2 and str(named) in refused.stderr
+    named.write_text("sesame")
+    assert adaptd("check", path).returncode == 0
 
 
 def test_a_channel_that_was_left_out_by_mistake_comes_back_with_its_model(serve):
