@@ -14,7 +14,8 @@
 #  port: 9740
 #  token_file: /etc/adaptd/token
 
-# Models are saved so that they survive a restart.
+# Models are saved every 10 s, and more seldom if that would write over 4 MiB a second.
+# A given interval is kept, whatever it writes.
 #state:
 #  every: 10s
 
