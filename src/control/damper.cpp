@@ -21,19 +21,24 @@ constexpr double quiet_noise_rise = 1.001;
 
 }  // namespace
 
-bool Damper::row(double error, double noise, bool saturated, int longest_swing) {
+bool Damper::row(double error, double noise, bool saturated, int side, int longest_swing) {
   using Finding = OscillationWatch::Finding;
   quiet_noise_ = std::fmin(noise, quiet_noise_ * quiet_noise_rise);
   detuning_ = std::max(least_detuning_, detuning_ * detuning_fade);
   least_detuning_ = std::max(1.0, least_detuning_ * least_detuning_fade);
   if (detuning_ < forgotten_below) warned_ = false;
 
-  const Finding finding = watch_.row(error, quiet_noise_, saturated, longest_swing);
+  Finding finding = watch_.row(error, quiet_noise_, saturated, longest_swing);
+  if (slams_.row(side, longest_swing) && finding != Finding::growing) {
+    finding = Finding::growing;
+    watch_ = {};
+  }
   if (finding == Finding::none) return false;
   const double most = finding == Finding::growing ? most_detuning : most_mild_detuning;
   detuning_ = std::max(detuning_, std::min(detuning_ * detuning_step, most));
   if (finding != Finding::growing) return false;
 
+  slams_ = {};
   least_detuning_ = detuning_;
   if (warned_) {
     hold_rows_ = static_cast<int>(longest_swing * std::max(0.5, detuning_ / stubborn_detuning));
@@ -43,6 +48,16 @@ bool Damper::row(double error, double noise, bool saturated, int longest_swing) 
 }
 
 bool Damper::count_down() { return hold_rows_ > 0 && --hold_rows_ == 0; }
+
+void Damper::note_new_setpoint() {
+  watch_.excuse();
+  slams_ = {};
+}
+
+void Damper::interrupt() {
+  watch_ = {};
+  slams_ = {};
+}
 
 void Damper::note_new_model(bool higher_order) {
   least_detuning_ = std::sqrt(least_detuning_);
@@ -55,7 +70,7 @@ void Damper::forgive() {
 }
 
 void Damper::serialize(Archive& archive) {
-  archive(watch_, detuning_, least_detuning_, quiet_noise_, warned_, hold_rows_);
+  archive(watch_, slams_, detuning_, least_detuning_, quiet_noise_, warned_, hold_rows_);
   for (const double factor : {detuning_, least_detuning_}) {
     archive.require(1 <= factor && factor <= most_detuning);
   }

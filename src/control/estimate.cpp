@@ -20,10 +20,6 @@ double growth(const LoopModel& model) {
   return peak(response) / peak(response, response_steps / 2);
 }
 
-bool grows_quickly(const LoopModel& model) {
-  return excess_feedback(model) > 0 && growth(model) > runaway_growth;
-}
-
 }  // namespace
 
 Estimate::Estimate(int paths) : size(Sensitivities::place(paths, 0)), covariance(size * size) {
@@ -35,7 +31,7 @@ void Estimate::assess() {
   const Response response = model().step_response();
   const Response by_tap = model().load_response();
   const Response by_pole = model().filter(response);
-  const int rise = grows_quickly(model())
+  const int rise = grows_quickly()
                        ? unstable_rise
                        : std::clamp(rise_time(response), shortest_rise, response_steps / 2);
   double variance = 0;
@@ -54,13 +50,17 @@ void Estimate::assess() {
   uncertainty = variance > 0 ? std::fmin(std::sqrt(variance / square), 1) : 1;
 }
 
+bool Estimate::grows_quickly() const {
+  return excess_feedback(model()) > 0 && growth(model()) > runaway_growth;
+}
+
 double Estimate::input_to_hold(double output_change) const {
   double variance = 0;
   for (int i = 0; i < model().order; ++i) {
     for (int j = 0; j < model().order; ++j) variance += covariance[i * size + j];
   }
   const double excess = excess_feedback(model());
-  if (!(excess > beyond_doubt * std::sqrt(variance)) || !grows_quickly(model())) return 0;
+  if (!(excess > beyond_doubt * std::sqrt(variance)) || !grows_quickly()) return 0;
   // No controller holds a plant that grows much within its dead time.
   const double halves = 2.0 * model().paths[0].lag / response_steps;
   if (std::pow(growth(model()), halves) > runaway_growth) return 0;

@@ -8,6 +8,8 @@ namespace {
 // The work of one step, in units of about a nanosecond. None is done while nothing is new.
 constexpr int commissioning_work = 10'000;
 constexpr int usual_work = 5'000;
+constexpr int most_probing_work = 25'000;
+constexpr int probing_work_per_row = 60;
 
 /// The rest of the record holds the inputs that act on the window's first rows.
 constexpr int longest_window = Record::capacity - longest_lag - scanned_lags;
@@ -70,11 +72,19 @@ Contest Identifier::contest(Step from) {
   return {record_, given_, estimate_, trusted_, std::max(from, record_.end() - longest_window)};
 }
 
-bool Identifier::learn() {
+int Identifier::work(bool probing) const {
+  if (trusted_) return usual_work;
+  if (!probing) return commissioning_work;
+  // Probing ends only with a round, and a round takes as long as its window is.
+  return static_cast<int>(std::clamp<Step>(probing_work_per_row * (record_.end() - settled_from_),
+                                           commissioning_work, most_probing_work));
+}
+
+bool Identifier::learn(bool probing) {
   const Step cause = std::max(record_.last_prompt(), record_.last_load_change());
   const bool news = cause >= settled_from_ && cause + prompted_rows > rows_seen_;
   const bool sudden = record_.end() < sudden_until_;
-  const int budget = (trusted_ ? usual_work : commissioning_work) / (sudden && news ? 2 : 1);
+  const int budget = work(probing) / (sudden && news ? 2 : 1);
   const bool changed = sudden && try_sudden(budget);
   if (news) return try_settled(budget) || changed;
   settled_.start_round();
@@ -103,16 +113,26 @@ bool Identifier::try_settled(int budget) {
     rows_seen_ = round_began_;
     round_began_ = record_.end();
   }
-  if (!trusted_ && outcome.round_over && convincing()) {
-    trusted_ = true;
-    unrest_ = 0;
-    settled_.abandon();
-  }
+  // An unproved model may be replaced by any other, which inherits no right to move the input.
+  if (outcome.replaced && urgent_)
+    urgent_ = estimate_.grows_quickly() && meets(estimate_, runaway_standard);
+  if (trusted_ || !outcome.round_over || !convincing()) return outcome.replaced;
+  // The old model was learnt in the working range, and the new one at its very end.
+  if (questioned_ && !opposed(model(), last_good_.model())) return reinstate();
+  trust();
+  settled_.abandon();
   return outcome.replaced;
 }
 
+void Identifier::trust() {
+  trusted_ = true;
+  urgent_ = questioned_ = false;
+  unrest_ = 0;
+}
+
 void Identifier::note_excursion(double output_change, double input_change) {
-  if (!meets(estimate_, runaway_standard)) return;
+  // The load that has put a model in question may well look like a runaway.
+  if (questioned_ || !meets(estimate_, runaway_standard)) return;
   // The start of a slow response also looks unstable, but there the input can still turn it.
   if (estimate_.input_to_hold(output_change) > runaway_reach * input_change) urgent_ = true;
 }
@@ -136,12 +156,19 @@ void Identifier::interrupt() {
   skip();
 }
 
+void Identifier::question() {
+  const bool had_proved = trusted_;
+  distrust();
+  skip();
+  questioned_ = had_proved;
+}
+
 void Identifier::distrust() {
   if (trusted_) {
     last_good_ = estimate_;
     has_last_good_ = true;
   }
-  trusted_ = urgent_ = false;
+  trusted_ = urgent_ = questioned_ = false;
   estimate_.uncertainty = 1;
   estimate_.rows = 0;
   // The rows of the failure itself show the plant well.
@@ -154,7 +181,7 @@ bool Identifier::reinstate() {
   if (trusted_ || !has_last_good_) return false;
   estimate_ = last_good_;
   estimate_.observer.restart(false);
-  trusted_ = true;
+  trust();
   skip();
   return true;
 }
@@ -172,7 +199,7 @@ void Identifier::reset() {
 void Identifier::serialize(Archive& archive) {
   archive(record_, estimate_, last_good_, has_last_good_, settled_, sudden_, settled_from_,
           round_began_, rows_seen_, sudden_from_, onset_, sudden_until_, trusted_, urgent_,
-          unrest_);
+          questioned_, unrest_);
   for (const Step t : {settled_from_, round_began_, rows_seen_, sudden_from_, onset_}) {
     archive.require(0 <= t && t <= record_.end());
   }

@@ -8,6 +8,7 @@ namespace adaptd::control {
 namespace {
 
 constexpr double unlimited = std::numeric_limits<double>::infinity();
+constexpr double readback_slack = 0.01;  // of the span
 // The usual proportions, for a range that is open.
 constexpr double probes_in_span = 25;
 constexpr double steps_in_span = 10;
@@ -33,5 +34,15 @@ double Limits::allow(double target, double readback) const {
   if (std::abs(move - readback) > step) move = std::nextafter(move, readback);
   return std::clamp(move, low, high);
 }
+
+int Limits::side(double target, double usual) const {
+  const double run = span > 0 ? target - usual : 0;
+  if (target >= high - slack() || run > span) return 1;
+  return target <= low + slack() || run < -span ? -1 : 0;
+}
+
+double Limits::slack() const { return readback_slack * span; }
+
+double Limits::stuck_slack() const { return std::min(2 * slack(), 0.75 * step); }
 
 }  // namespace adaptd::control

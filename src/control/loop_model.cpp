@@ -77,6 +77,10 @@ double gain_ratio(const LoopModel& model, const LoopModel& base) {
   return product / square;
 }
 
+bool opposed(const LoopModel& model, const LoopModel& other) {
+  return model.step_response().back() * other.step_response().back() < 0;
+}
+
 double peak(const Response& response, int steps) {
   double largest = 0;
   for (int k = 0; k < std::min(steps, response_steps); ++k) {

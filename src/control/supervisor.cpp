@@ -11,7 +11,7 @@ struct Meaning {
 };
 
 /// In the order of Reason.
-constexpr std::array<Meaning, 13> meanings{{
+constexpr std::array<Meaning, 14> meanings{{
     {Phase::advise, "no trustworthy model yet: it needs setpoint steps or manual moves"},
     {Phase::advise, "the mode is advise"},
     {Phase::automatic, "track is set: following the readback"},
@@ -21,6 +21,9 @@ constexpr std::array<Meaning, 13> meanings{{
     {Phase::fallback, "the sensor is frozen"},
     {Phase::fallback, "the actuator is stuck: the readback does not follow the moves"},
     {Phase::fallback, "the loop is in growing oscillation"},
+    {Phase::fallback,
+     "the input is at a limit and the output has gone the wrong way: the load is too large, or the "
+     "model has the wrong sign"},
     {Phase::automatic, "the model is trusted"},
     {Phase::probe, "probing until the model is good enough"},
     {Phase::fallback, "no trustworthy model, and probing is not allowed: set probe or unfreeze"},
@@ -37,6 +40,7 @@ Reason decide(const Conditions& now) {
   if (now.sensor_frozen) return Reason::sensor_frozen;
   if (now.actuator_stuck) return Reason::actuator_stuck;
   if (now.oscillating) return Reason::oscillation;
+  if (now.astray) return Reason::astray;
   if (now.trusted) return Reason::controlling;
   if (!now.may_probe) return Reason::probing_forbidden;
   return now.probed_out ? Reason::probing_failed : Reason::probing;

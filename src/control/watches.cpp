@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace adaptd::control {
 namespace {
@@ -23,6 +24,7 @@ constexpr double swing_deviations = 5;  // a smaller error is on neither side
 constexpr double undamped = 0.8;        // of the peak one period earlier
 constexpr int telling_swings = 4;
 constexpr double growth = 2;
+constexpr int telling_trips = 6;  // a brisk answer to one step takes up to three
 
 }  // namespace
 
@@ -131,6 +133,21 @@ void OscillationWatch::serialize(Archive& archive) {
   archive(peak_, earlier_, first_peak_, saturated_, length_, swings_, excused_);
   archive.require(0 <= length_ && length_ <= longest_count && 0 <= swings_ &&
                   swings_ < telling_swings);
+}
+
+bool SlamWatch::row(int side, int longest_swing) {
+  if (++length_ > longest_swing) *this = {};
+  if (side == 0 || side == side_) return false;
+  length_ = 0;
+  if (std::exchange(side_, side) == 0) return false;
+  trips_ = (trips_ + 1) % telling_trips;
+  return trips_ == 0;
+}
+
+void SlamWatch::serialize(Archive& archive) {
+  archive(side_, length_, trips_);
+  archive.require(0 <= length_ && length_ <= longest_count && 0 <= trips_ &&
+                  trips_ < telling_trips);
 }
 
 }  // namespace adaptd::control

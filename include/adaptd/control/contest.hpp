@@ -1,19 +1,11 @@
 // The terms on which a candidate model may replace the one in force.
 #pragma once
 
-#include <optional>
-
 #include "adaptd/control/estimate.hpp"
+#include "adaptd/control/given_structure.hpp"
 #include "adaptd/control/pass.hpp"
 
 namespace adaptd::control {
-
-/// What the user has fixed of the structure.
-struct GivenStructure {
-  std::optional<int> order;
-  std::array<std::optional<int>, max_paths> lag;
-  std::array<std::optional<int>, max_paths> taps;
-};
 
 struct Contest {
   const Record& record;

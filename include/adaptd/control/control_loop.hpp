@@ -8,10 +8,12 @@
 #include "adaptd/control/controller.hpp"
 #include "adaptd/control/damper.hpp"
 #include "adaptd/control/identifier.hpp"
+#include "adaptd/control/limit_watch.hpp"
 #include "adaptd/control/limits.hpp"
 #include "adaptd/control/planner.hpp"
 #include "adaptd/control/probe.hpp"
 #include "adaptd/control/prompts.hpp"
+#include "adaptd/control/readback_offset.hpp"
 #include "adaptd/control/row_builder.hpp"
 #include "adaptd/control/supervisor.hpp"
 #include "adaptd/control/watches.hpp"
@@ -31,18 +33,22 @@ class ControlLoop {
   void serialize(Archive& archive);
 
  private:
+  void take_readback(double reported, bool track);
+  double asked() const;
   void bridge(std::int64_t lost, Row sample);
   void observe(Row row);
   void take_row(Row row, const Observation& observation);
+  void learn();
+  void reinstate();
   void watch_oscillation(double error);
+  void watch_limit(bool may_probe);
+  bool may_probe(const Observation& observation) const;
+  bool driving() const { return !tracking_ && mode_ == ControlMode::automatic; }
   Conditions conditions(const Observation& observation) const;
   void enter(Reason before);
   void probe();
   void plan();
-  double weight() const;
   Decision decide() const;
-  double slack() const;
-  double stuck_slack() const;
 
   // Settings.
   ControlMode mode_;
@@ -58,14 +64,17 @@ class ControlLoop {
   Identifier identifier_;
   Planner planner_;
   Probe probe_;
+  ReadbackOffset offset_;
   SensorWatch sensor_;
   ActuatorWatch actuator_;
   Damper damper_;
+  LimitWatch limit_watch_;
   Supervisor supervisor_;
 
   Decision last_;
   double setpoint_ = absent;
-  double readback_ = absent;
+  double reported_ = absent;  ///< the readback as it came
+  double readback_ = absent;  ///< without its offset
   bool tracking_ = false;
   double target_ = absent;  ///< where the moves are heading
   double rest_ = absent;    ///< where the input would come to rest: the place to hold

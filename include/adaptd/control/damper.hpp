@@ -8,15 +8,15 @@ namespace adaptd::control {
 class Damper {
  public:
   /// Takes each row under control, and returns whether it ends a run of growing swings.
-  /// `saturated`: the move is at one of its limits.
-  bool row(double error, double noise, bool saturated, int longest_swing);
+  /// `saturated`: the move is at one of its limits. `side` is that of SlamWatch.
+  bool row(double error, double noise, bool saturated, int side, int longest_swing);
   /// Takes each row, and returns whether it ends a hold.
   bool count_down();
 
-  void note_new_setpoint() { watch_.excuse(); }
+  void note_new_setpoint();
   void note_new_model(bool higher_order);
   /// The swings so far say nothing about what follows.
-  void interrupt() { watch_ = {}; }
+  void interrupt();
   /// The plant is being learnt anew, so only a little caution stays.
   void forgive();
 
@@ -28,6 +28,7 @@ class Damper {
 
  private:
   OscillationWatch watch_;
+  SlamWatch slams_;
   double detuning_ = 1;
   double least_detuning_ = 1;    ///< what a growing oscillation has shown this model to need
   double quiet_noise_ = absent;  ///< rises only slowly, since a bad model inflates the observer's

@@ -15,6 +15,8 @@ struct Estimate {
   const LoopModel& model() const { return observer.model(); }
   /// Sets `uncertainty` from the covariance.
   void assess();
+  /// Whether the model is unstable, and too fast to be probed at leisure.
+  bool grows_quickly() const;
   /// The size of the input that stops the output from running away after it has come this far.
   /// Zero unless the plant is unstable beyond doubt.
   double input_to_hold(double output_change) const;

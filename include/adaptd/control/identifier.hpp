@@ -17,7 +17,8 @@ class Identifier {
   /// Takes the next row, cheaply.
   void observe(const Row& row);
   /// One slice of fitting. Returns whether the model has changed.
-  bool learn();
+  /// `probing`: control waits for the result, so a long window gets a larger slice.
+  bool learn(bool probing);
   /// Under probing of this amplitude the output has come this far, which may show that the plant
   /// is unstable and cannot wait.
   void note_excursion(double output_change, double input_change);
@@ -27,6 +28,8 @@ class Identifier {
   void interrupt();
   /// The model has failed in use, and must prove itself on new rows.
   void distrust();
+  /// As `distrust`, but only the sign is in doubt: if new rows confirm it, the model comes back.
+  void question();
   /// No new model has proved itself: goes back to the distrusted one. False if there is none.
   bool reinstate();
   /// Forgets the model.
@@ -36,7 +39,10 @@ class Identifier {
   const Estimate& estimate() const { return estimate_; }
   const Observer& observer() const { return estimate_.observer; }
   const LoopModel& model() const { return estimate_.model(); }
+  /// Whether moves may be planned on the model.
   bool trusted() const { return trusted_ || urgent_; }
+  /// Whether it has met the standard, which that of a runaway plant cannot wait for.
+  bool proved() const { return trusted_; }
   /// The recent share of rows that surprised the observer.
   double unrest() const { return unrest_; }
 
@@ -44,9 +50,11 @@ class Identifier {
 
  private:
   void note_surprise();
+  int work(bool probing) const;
   bool try_sudden(int budget);
   bool try_settled(int budget);
   bool convincing() const;
+  void trust();
   Contest contest(Step from);
 
   GivenStructure given_;
@@ -62,8 +70,8 @@ class Identifier {
   Step onset_ = 0;         ///< of the latest surprises
   Step sudden_until_ = 0;  ///< when the sudden challenger gives up
   bool trusted_ = false;
-  bool urgent_ =
-      false;  ///< the plant runs away, so the model must serve before it has proved itself
+  bool urgent_ = false;  ///< the plant runs away, by the model in force
+  bool questioned_ = false;
   bool has_last_good_ = false;
   double unrest_ = 0;
 };

@@ -12,6 +12,15 @@ struct Limits {
   /// range by more than a step, the range wins.
   double allow(double target, double readback) const;
 
+  /// +1 if `target` is at the upper limit, -1 at the lower, and otherwise 0. One that has no limit
+  /// to stop it counts as at one when it has run a whole span from its `usual` value.
+  int side(double target, double usual) const;
+
+  /// A readback may be off by this much.
+  double slack() const;
+  /// A readback that ignores a larger move is stuck. It is less than a step.
+  double stuck_slack() const;
+
   double low;
   double high;
   double step;

@@ -53,6 +53,9 @@ LoopModel halfway(LoopModel model, const LoopModel& other);
 /// The factor between the gains of two models that differ in nothing else.
 double gain_ratio(const LoopModel& model, const LoopModel& base);
 
+/// Whether the manipulated input ends by moving the output in opposite directions.
+bool opposed(const LoopModel& model, const LoopModel& other);
+
 /// The largest size among the first steps of a response.
 double peak(const Response& response, int steps = response_steps);
 

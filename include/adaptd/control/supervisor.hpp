@@ -20,6 +20,7 @@ enum class Reason : std::uint8_t {
   sensor_frozen,
   actuator_stuck,
   oscillation,
+  astray,
   controlling,
   probing,
   probing_forbidden,
@@ -35,6 +36,7 @@ struct Conditions {
   bool sensor_frozen = false;
   bool actuator_stuck = false;
   bool oscillating = false;
+  bool astray = false;
   bool trusted = false;
   bool may_probe = false;
   bool probed_out = false;

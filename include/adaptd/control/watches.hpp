@@ -76,4 +76,20 @@ class OscillationWatch {
   int excused_ = 0;
 };
 
+/// Counts the input's trips from one limit to the other. Under a badly wrong model they go on
+/// while the error is too ragged, or too one-sided, to count as swings.
+class SlamWatch {
+ public:
+  /// Takes each row, and returns whether it ends a telling run. `side` is +1 at the upper limit, -1
+  /// at the lower, and 0 between them.
+  bool row(int side, int longest_swing);
+
+  void serialize(Archive& archive);
+
+ private:
+  int side_ = 0;  ///< of the last limit
+  int length_ = 0;
+  int trips_ = 0;
+};
+
 }  // namespace adaptd::control

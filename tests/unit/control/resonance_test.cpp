@@ -50,3 +50,8 @@ TEST_CASE("a slow pole that a zero cancels does not take over the model of a res
   // On these runs such a model fits the load steps best, and ends in swings across the range.
   for (const int seed : {89, 133, 158}) CHECK(resonant_error(seed) < 0.5);
 }
+
+TEST_CASE("nor does an unstable pole that a zero cancels") {
+  // On this run such a model fits the probe best.
+  CHECK(resonant_error(870) < 0.5);
+}

@@ -167,6 +167,44 @@ TEST_CASE("a coarse sensor and a coarse readback are no faults") {
   }
 }
 
+TEST_CASE("a readback that is offset from the move does not add up") {
+  for (const double max_step : {25.0, 2.0}) {
+    for (const auto& error : {std::pair{3.0, 1.0}, {-3, 1}, {1.5, 1}, {10, 1}, {0, 1.03}}) {
+      INFO("offset ", error.first, ", span ", error.second, ", max_step ", max_step);
+      ControlSpec spec = usual_control();
+      spec.max_step = max_step;
+      Rig rig({}, spec);
+      rig.answer = [&](Observation seen) {
+        const double position = error.first + error.second * seen.inputs[0];
+        seen.inputs = {&position, 1};
+        return rig.controller.step(seen);
+      };
+      CHECK(rig.run(600).worst < std::abs(error.first) + 12);
+      rig.setpoint = 55;
+      CHECK(rig.run(200).in(Phase::automatic) == 200);
+      const Score settled = rig.run(300);
+      CHECK(settled.error < 0.05);
+      CHECK(settled.travel < 0.3);
+      rig.sensor = [](double /*reading*/) { return absent; };
+      rig.run(300);
+      CHECK(rig.input == doctest::Approx(55).epsilon(0.03).scale(0));
+    }
+  }
+}
+
+TEST_CASE("a slow actuator is not taken for an offset") {
+  Rig rig;
+  rig.answer = [&](const Observation& seen) {
+    Decision decision = rig.controller.step(seen);
+    REQUIRE(std::abs(decision.move - rig.input) <= 25);
+    decision.move = std::clamp(decision.move, rig.input - 2, rig.input + 2);
+    return decision;
+  };
+  rig.run(600);
+  for (int k = 0; k < 5; ++k) rig.step_error(15);
+  CHECK(rig.run(300).error < 0.05);
+}
+
 TEST_CASE("a clean signal that stands still is not frozen") {
   Rig rig({.lags = {0.3}, .dead_time = 12});
   rig.noise = 0;
@@ -224,17 +262,90 @@ TEST_CASE("an oscillation that cannot be learnt away ends in a fallback") {
   CHECK(rig.run(3000).travel < 1);
 }
 
+TEST_CASE("a stable plant that looked like a runaway is probed on, not left to a wild model") {
+  const RandomTrial trial(33170);
+  Controller controller = make_controller();
+  const auto outcome = trial.run(answer_of(controller));
+  CHECK(outcome.scored.error < trial.run(hold_answer).scored.error);
+  CHECK_FALSE(outcome.oscillates());
+}
+
+TEST_CASE("a gain that reverses is found out at the limit, or as the input runs off without one") {
+  for (const bool limited : {true, false}) {
+    CAPTURE(limited);
+    Rig rig;
+    rig.run(1000);
+    ControlSpec spec = usual_control();
+    if (!limited) spec.min = spec.max = {};
+    rig.controller = reloaded(rig.controller, spec);
+    rig.plant.gain = -1;
+    rig.load = 2;
+    CHECK(rig.run(800).in(Phase::probe) > 0);
+    CHECK(rig.gain().value == doctest::Approx(-1).epsilon(0.1).scale(0));
+    CHECK(rig.run(200).worst < 0.3);
+  }
+}
+
+TEST_CASE("without leave to probe, a gain that reverses ends in a fallback that says so") {
+  Rig rig;
+  rig.run(1000);
+  ControlSpec spec = usual_control();
+  spec.probe = 0;
+  rig.controller = reloaded(rig.controller, spec);
+  rig.plant.gain = -1;
+  rig.load = 2;
+  rig.run(200);
+  CHECK(rig.run(500).in(Phase::fallback) == 500);
+  CHECK(says(rig, "wrong sign"));
+}
+
+TEST_CASE("a reversed model that slams the input from limit to limit is learnt anew") {
+  Rig rig({.gain = -0.3, .lags = {19}, .dead_time = 20});
+  rig.run(1500);
+  rig.plant.gain = 0.28;
+  rig.load = 2;
+  rig.run(1200);
+  CHECK(rig.run(200).worst < 0.3);
+}
+
+TEST_CASE("a load beyond the range keeps the input at its limit, and the model as it was") {
+  for (const double probe : {4.0, 0.0}) {
+    for (const int lasting : {120, 1500}) {
+      INFO("probe ", probe, " for ", lasting);
+      Rig rig({.lags = {3}, .dead_time = 10});
+      rig.run(1000);
+      ControlSpec spec = usual_control();
+      spec.probe = probe;
+      rig.controller = reloaded(rig.controller, spec);
+      // A load that grows ever faster is what a reversed gain looks like.
+      for (rig.load = 1; rig.load < 70; rig.load *= 1.02) rig.run(1);
+      CHECK(rig.run(lasting).highest <= probe + 1);
+      if (probe > 0 && lasting > 1000) CHECK(rig.run(500).in(Phase::automatic) == 500);
+      rig.load = 0;
+      rig.run(150);
+      CHECK(rig.run(100).worst < 0.3);
+      CHECK(rig.gain().value == doctest::Approx(1).epsilon(0.1).scale(0));
+    }
+  }
+}
+
 TEST_CASE("under track it follows the readback, learns, and returns without a bump") {
   Rig rig;
   rig.run(600);
   rig.track = true;
   rig.plant.gain = 2;
+  double manual = rest;
+  rig.answer = [&](const Observation& seen) {
+    Decision decision = rig.controller.step(seen);
+    REQUIRE(decision.move == seen.inputs[0]);
+    decision.move = manual;
+    return decision;
+  };
   for (int k = 0; k < 36; ++k) {
-    rig.input = rest + rig.uniform(-5, 5);
-    const Score score = rig.run(100);
-    CHECK(score.travel == 0);
-    CHECK(score.in(Phase::fallback) == 0);
+    manual = rest + rig.uniform(-5, 5);
+    CHECK(rig.run(100).in(Phase::fallback) == 0);
   }
+  rig.answer = answer_of(rig.controller);
   CHECK(rig.gain().value == doctest::Approx(2).epsilon(0.05).scale(0));
   rig.track = false;
   CHECK(rig.run(1).travel < 0.5);
