@@ -1,7 +1,7 @@
 # adaptd_options(TARGET): the language level and warnings of all our code.
 function(adaptd_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  # Without fused multiply-add every vector target computes the same bits.
+  # Only the kernels fuse multiply and add, so results do not depend on the compiler's choice.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-math-errno)
 endfunction()

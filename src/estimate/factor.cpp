@@ -31,15 +31,14 @@ constexpr double smallest_range = 1e-100;  // its inverse square must stay finit
 constexpr int rows_between_flushes = 256;
 constexpr double tiny = 1e-140;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 double square(double value) { return value * value; }
 
 }  // namespace
 
 template <int N>
 Factor<N>::Factor(int capacity)
-    : cells_(cell::pivot<N>(capacity, capacity), Lanes<N>::all(0)), columns_(capacity + 1) {
+    : cells_(cell::row<N>(capacity, capacity), Lanes<N>::all(0)),
+      columns_(Columns::size(capacity)) {
   cells_[cell::growth] = Lanes<N>::all(1);
 }
 
@@ -50,7 +49,7 @@ void Factor<N>::restart(int size, bool offset) {
   rows_ = 0;
   kernel_ = &kernel_for<N>(size);
   std::fill(cells_.begin() + cell::first_pivot, cells_.end(), Lanes<N>::all(0));
-  std::ranges::fill(columns_, Column{});
+  reset_columns(columns_.data(), size, 0);
 }
 
 template <int N>
@@ -60,13 +59,19 @@ void Factor<N>::set_time_update(int lane, double lambda, double offset_drift) {
 }
 
 template <int N>
+Column Factor<N>::column(int i) const {
+  const ConstColumns columns(columns_.data(), size_);
+  return {columns.origin[i], columns.range[i], columns.rounding[i]};
+}
+
+template <int N>
 Lanes<N>* Factor<N>::pivot(int i) {
-  return &cells_[cell::pivot<N>(i, size_)];
+  return &cells_[cell::pivot(i)];
 }
 
 template <int N>
 const Lanes<N>* Factor<N>::pivot(int i) const {
-  return &cells_[cell::pivot<N>(i, size_)];
+  return &cells_[cell::pivot(i)];
 }
 
 template <int N>
@@ -81,7 +86,7 @@ const Lanes<N>* Factor<N>::entries(int i) const {
 
 template <int N>
 bool Factor<N>::explored(int i, int lane) const {
-  const double relative = pivot(i)[cell::variance][lane] * square(columns_[i].range);
+  const double relative = pivot(i)[cell::variance][lane] * square(column(i).range);
   return relative > 0 && relative < explored_variance;
 }
 
@@ -90,8 +95,9 @@ Expectation<N> Factor<N>::predict(Regressor x) const {
   Expectation<N> expected;
   kernel_->predict(cells_.data(), columns_.data(), size_, x.data(), expected);
   // A column that has never moved has no variance yet.
+  const auto [origin, range, rounding] = ConstColumns(columns_.data(), size_);
   for (int i = 0; i < size_; ++i) {
-    if (columns_[i].range == 0 && x[i] != columns_[i].origin) [[unlikely]] {
+    if (range[i] == 0 && x[i] != origin[i]) [[unlikely]] {
       expected.inflation = Lanes<N>::all(flat_variance);
     }
   }
@@ -100,8 +106,8 @@ Expectation<N> Factor<N>::predict(Regressor x) const {
 
 template <int N>
 void Factor<N>::prefetch() const {
-  prefetch_block(cells_.data(), cell::pivot<N>(size_, size_) * sizeof(Lanes<N>));
-  prefetch_block(columns_.data(), (size_ + 1) * sizeof(Column));
+  prefetch_block(cells_.data(), cell::row<N>(size_, size_) * sizeof(Lanes<N>));
+  prefetch_block(columns_.data(), Columns::size(size_) * sizeof(double));
 }
 
 template <int N>
@@ -113,20 +119,19 @@ void Factor<N>::upkeep(double noise_variance) {
 template <int N>
 void Factor<N>::widen_ranges(Regressor x, double y) {
   // With an offset the first row always comes here, for its x[0] = 1.
+  const auto [origin, range, rounding] = Columns(columns_.data(), size_);
   if (rows_ == 0 && offset_) {
-    for (int i = 1; i < size_; ++i) columns_[i].origin = x[i];
-    columns_[size_].origin = y;
+    for (int i = 1; i < size_; ++i) origin[i] = x[i];
+    origin[size_] = y;
   }
   for (int i = 0; i <= size_; ++i) {
-    Column& column = columns_[i];
-    const double reach = std::abs((i < size_ ? x[i] : y) - column.origin);
-    if (!(reach > column.range)) continue;
-    const bool first_move = column.range == 0;
-    column.range = std::max(reach, smallest_range);
-    column.rounding =
-        rounding_of_range * column.range + rounding_of_level * std::abs(column.origin);
+    const double reach = std::abs((i < size_ ? x[i] : y) - origin[i]);
+    if (!(reach > range[i])) continue;
+    const bool first_move = range[i] == 0;
+    range[i] = std::max(reach, smallest_range);
+    rounding[i] = rounding_of_range * range[i] + rounding_of_level * std::abs(origin[i]);
     if (i == size_) break;
-    const double flat = flat_variance / square(column.range);
+    const double flat = flat_variance / square(range[i]);
     for (double& variance : pivot(i)[cell::variance].values) {
       variance = first_move ? flat : std::min(variance, flat);
     }
@@ -136,15 +141,16 @@ void Factor<N>::widen_ranges(Regressor x, double y) {
 
 template <int N>
 void Factor<N>::set_ceilings(double noise_variance) {
+  const double* range = ConstColumns(columns_.data(), size_).range;
   // r v range^2 = (share range_y)^2
-  const double tolerated = square(ceiling_share_of_output * columns_[size_].range);
+  const double tolerated = square(ceiling_share_of_output * range[size_]);
   const double relative = tolerated < noise_free_ceiling * noise_variance
                               ? tolerated / noise_variance
                               : noise_free_ceiling;
   // The offset is in every row and cannot wind up.
   for (int i = offset_ ? 1 : 0; i < size_; ++i) {
-    if (columns_[i].range == 0) continue;
-    const double by_noise = relative / square(columns_[i].range);
+    if (range[i] == 0) continue;
+    const double by_noise = relative / square(range[i]);
     Lanes<N>* cells = pivot(i);
     for (int lane = 0; lane < N; ++lane) {
       const double variance = cells[cell::variance][lane];
@@ -162,7 +168,7 @@ template <int N>
 void Factor<N>::flush_tiny() {
   for (int i = 0; i < size_; ++i) {
     Lanes<N>* first = entries(i) + i + 1;
-    std::fill(pivot(i) + cell::heading, first, Lanes<N>{});
+    std::fill(&cells_[cell::row<N>(i, size_)], first, Lanes<N>{});
     for (Lanes<N>& lanes : std::span(first, size_ - i)) {
       for (double& entry : lanes.values) entry = std::abs(entry) < tiny ? 0 : entry;
     }
@@ -178,10 +184,11 @@ template <int N>
 void Factor<N>::coefficients(const Lanes<N>& weights, std::span<double> theta) const {
   std::array<Lanes<N>, max_coefficients> centred;
   centred_coefficients(centred);
-  double shift = columns_[size_].origin;
+  const double* origin = ConstColumns(columns_.data(), size_).origin;
+  double shift = origin[size_];
   for (int i = 0; i < size_; ++i) {
     theta[i] = rows_ > 0 ? centred[i].dot(weights) : absent;
-    shift -= theta[i] * columns_[i].origin;
+    shift -= theta[i] * origin[i];
   }
   if (offset_) theta[0] += shift;
 }
@@ -217,11 +224,11 @@ std::vector<double> Factor<N>::covariance(int lane) const {
   invert(lane, inverse);
   // offset = centred offset - sum(theta_i origin_i) + a constant
   for (int i = 1; offset_ && i < n; ++i) {
-    for (int j = i; j < n; ++j) inverse[j] -= columns_[i].origin * inverse[i * n + j];
+    for (int j = i; j < n; ++j) inverse[j] -= column(i).origin * inverse[i * n + j];
   }
   std::vector<double> c(n * n);
   for (int k = 0; k < n; ++k) {
-    const double variance = columns_[k].range > 0 ? pivot(k)[cell::variance][lane] : flat_variance;
+    const double variance = column(k).range > 0 ? pivot(k)[cell::variance][lane] : flat_variance;
     for (int i = 0; i <= k; ++i) {
       const double scaled = inverse[i * n + k] * variance;
       for (int j = 0; j <= k; ++j) c[i * n + j] += scaled * inverse[j * n + k];
@@ -233,11 +240,8 @@ std::vector<double> Factor<N>::covariance(int lane) const {
 template <int N>
 void Factor<N>::pull(int i, double value, double variance) {
   // The pseudo-row is centred already, and is no sample: no range, rounding or time update.
-  static const auto plain = [] {
-    std::array<Column, max_coefficients + 1> columns;
-    columns.fill({.range = infinity});
-    return columns;
-  }();
+  alignas(vector_bytes) std::array<double, Columns::size(max_coefficients)> plain;
+  reset_columns(plain.data(), size_, HUGE_VAL);
   std::array<double, max_coefficients> x;
   std::fill_n(x.begin(), size_, 0.0);
   x[i] = 1 / std::sqrt(variance);
@@ -263,8 +267,8 @@ void Factor<N>::scale(int lane, double factor) {
 template <int N>
 void Factor<N>::drift_each(int lane, int first, int last, double variance) {
   for (int i = first; i < last; ++i) {
-    if (columns_[i].range == 0) continue;
-    raise(i, lane, pivot(i)[cell::variance][lane] + variance / square(columns_[i].range));
+    if (column(i).range == 0) continue;
+    raise(i, lane, pivot(i)[cell::variance][lane] + variance / square(column(i).range));
   }
 }
 
@@ -285,8 +289,8 @@ void Factor<N>::jump_together(int lane, int first, int last, double variance) {
 template <int N>
 void Factor<N>::jump_each(int lane, int first, int last, double variance) {
   for (int i = first; i < last; ++i) {
-    if (columns_[i].range == 0) continue;
-    pivot(i)[cell::variance][lane] += variance / square(columns_[i].range);
+    if (column(i).range == 0) continue;
+    pivot(i)[cell::variance][lane] += variance / square(column(i).range);
   }
 }
 
@@ -334,7 +338,8 @@ template <int N>
 void Factor<N>::serialize(Archive& archive) {
   archive(rows_);
   archive.require(rows_ >= 0 && rows_ < std::numeric_limits<std::int64_t>::max() / 2);
-  archive.fixed(std::span(columns_).first(size_ + 1));
+  const auto [origin, range, rounding] = Columns(columns_.data(), size_);
+  for (int i = 0; i <= size_; ++i) archive(origin[i], range[i], rounding[i]);
   for (int i = 0; i < size_; ++i) {
     archive.fixed(std::span(pivot(i), cell::heading));
     archive.fixed(std::span(entries(i) + i + 1, size_ - i));

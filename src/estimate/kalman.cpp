@@ -40,7 +40,7 @@ class Kalman final : public GaussianFilter {
     const double step = 1 / std::min(static_cast<double>(factor_.rows()), moments_memory);
     std::array<double, max_coefficients> direction{};
     for (int i = 0; i < factor_.size(); ++i) {
-      const Column& column = factor_.column(i);
+      const Column column = factor_.column(i);
       if (column.range == 0) continue;
       const bool turns = factor_.has_offset() && i > 0;
       auto& [mean, variance] = moments_[i];

@@ -16,7 +16,7 @@ namespace adaptd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Each kernel is written once for any n. With Size > 0 it is unrolled for that n, and the row
-// stays in registers. Mul and Add are never fused, so every target gives the same bits.
+// stays in registers. Targets that fuse multiply and add give the same bits, whatever their width.
 template <int N, int Size>
 struct Loops {
   using Tag = hn::CappedTag<double, N == 1 ? cell::run<N> : N>;
@@ -83,76 +83,87 @@ struct Loops {
     });
   }
 
+  /// Fills a single filter's row with (x, y) less the origins. False if that is beyond a range.
+  static HWY_INLINE bool centre(Row& row, ConstColumns columns, int n, const double* x, double y) {
+    fill(row, n, [&](int j) { return j < n ? x[j] : y; });
+    auto beyond = hn::FirstN(Tag{}, 0);
+    loop(0, vectors(n + 1), [&](int k) {
+      row[k] = row[k] - hn::Load(Tag{}, columns.origin + n + 1 + start(k));
+      beyond = hn::Or(beyond, hn::Abs(row[k]) > hn::Load(Tag{}, columns.range + n + 1 + start(k)));
+    });
+    return hn::AllFalse(Tag{}, beyond);
+  }
+
   /// What is left of a column once the earlier ones are taken out, unless that is mere rounding.
-  static HWY_INLINE Vector news(Vector rest, const Column& of) {
-    return hn::IfThenElseZero(hn::Abs(rest) > all(of.rounding), rest);
+  static HWY_INLINE Vector news(Vector rest, double rounding) {
+    return hn::IfThenElseZero(hn::Abs(rest) > all(rounding), rest);
   }
 
-  static HWY_FLATTEN void predict(const Lanes<N>* cells, const Column* columns, int size,
-                                  const double* x, Expectation<N>& expected) {
-    const int n = Size > 0 ? Size : size;
-    for (int lane = 0; lane < N; lane += lanes_at_once) {
-      Row row;
-      fill(row, n, [&](int j) { return j < n ? x[j] - columns[j].origin : 0; });
-      Vector inflation = all(1);
-      loop(0, n, [&](int i) {
-        const Lanes<N>* pivot = cells + cell::pivot<N>(i, n);
-        const Lanes<N>* end = cells + cell::pivot<N>(i + 1, n);
-        const Vector rest = column(row, i, n);
-        const Vector fresh = news(rest, columns[i]);
-        inflation = inflation + fresh * get(pivot[cell::variance], lane) * fresh;
-        loop(0, vectors(n - i), [&](int k) {
-          row[k] = row[k] - rest * hn::LoadU(Tag{}, &end[start(k)].values[lane]);
-        });
-      });
-      put(all(columns[n].origin) - column(row, n, n), expected.mean, lane);
-      put(inflation, expected.inflation, lane);
-    }
-  }
-
-  static HWY_FLATTEN bool learn(Lanes<N>* HWY_RESTRICT cells, const Column* HWY_RESTRICT columns,
-                                int size, const double* x, double y, Expectation<N>& expected) {
-    const int n = Size > 0 ? Size : size;
-    const auto centred = [&](int j) { return (j < n ? x[j] : y) - columns[j].origin; };
-    bool beyond = false;
-    loop(0, n + 1, [&](int j) { beyond = beyond || std::abs(centred(j)) > columns[j].range; });
-    if (beyond) return false;
-
-    for (int lane = 0; lane < N; lane += lanes_at_once) {
-      Row row;
-      fill(row, n, centred);
-      const Vector growth = get(cells[cell::growth], lane);
-      Vector inflation = all(1);
-      loop(0, n, [&](int i) {
-        Lanes<N>* pivot = cells + cell::pivot<N>(i, n);
-        Lanes<N>* end = cells + cell::pivot<N>(i + 1, n);
-        const Vector rest = column(row, i, n);
-        const Vector fresh = news(rest, columns[i]);
-        const Vector variance = get(pivot[cell::variance], lane);
-        // a' = a + v x^2      keep = a / a'      gain = v x / a'      v' = v keep
-        const Vector before = inflation;
-        inflation = before + fresh * variance * fresh;
-        const Vector inverse = all(1) / inflation;
-        const Vector keep = before * inverse;
-        const Vector gain = fresh * variance * inverse;
+  /// Takes (x, y) through the pivots, and with `Learns` into them. Returns what is left of y.
+  template <bool Learns, class Cell>
+  static HWY_INLINE Vector sweep(Cell* cells, ConstColumns columns, int n, const double* x,
+                                 double y, Row& row, int lane, Vector& inflation) {
+    const auto centred = [&](int j) { return (j < n ? x[j] : y) - columns.origin[j]; };
+    if constexpr (N > 1) fill(row, n, centred);
+    const Vector growth = get(cells[cell::growth], lane);
+    Vector rest = all(centred(0));
+    inflation = all(1);
+    loop(0, n, [&](int i) {
+      Cell* pivot = cells + cell::pivot(i);
+      Cell* end = cells + cell::row<N>(i + 1, n);
+      // The next pivot's value is worked out apart, so that it need not wait for a shuffle.
+      const Vector next = hn::NegMulAdd(rest, get(cells[cell::entry<N>(i, i + 1, n)], lane),
+                                        i == 0 ? all(centred(1)) : column(row, i + 1, n));
+      // a' = a + v x^2      keep = a / a'      gain = v x / a'      v' = v keep
+      const Vector fresh = news(rest, columns.rounding[i]);
+      const Vector variance = get(pivot[cell::variance], lane);
+      const Vector before = inflation;
+      inflation = hn::MulAdd(fresh * variance, fresh, before);
+      const Vector inverse = all(1) / inflation;
+      const Vector keep = before * inverse;
+      const Vector gain = fresh * variance * inverse;
+      if constexpr (Learns) {
         const Vector narrowed = variance * keep;
         Vector widened =
             hn::Max(narrowed, hn::Min(narrowed * growth, get(pivot[cell::ceiling], lane)));
         // The offset is pivot 0, given all the others, so its drift touches nothing else.
         if (i == 0) widened = widened + get(cells[cell::offset_drift], lane);
         put(widened, pivot[cell::variance], lane);
+      }
+      loop(0, vectors(n - i), [&](int k) {
+        auto* entries = &end[start(k)].values[lane];
+        const Vector entry = hn::Load(Tag{}, entries);
         // The three-multiplication form: the shorter one cancels badly from a flat start.
-        loop(0, vectors(n - i), [&](int k) {
-          double* entries = &end[start(k)].values[lane];
-          const Vector entry = hn::LoadU(Tag{}, entries);
-          hn::StoreU(keep * entry + gain * row[k], Tag{}, entries);
-          row[k] = row[k] - rest * entry;
-        });
+        if constexpr (Learns) hn::Store(hn::MulAdd(gain, row[k], keep * entry), Tag{}, entries);
+        row[k] = hn::NegMulAdd(rest, entry, row[k]);
       });
-      put(all(y) - column(row, n, n), expected.mean, lane);
+      rest = next;
+    });
+    return rest;
+  }
+
+  template <bool Learns, class Cell>
+  static HWY_FLATTEN bool take(Cell* HWY_RESTRICT cells, const double* HWY_RESTRICT column_cells,
+                               int size, const double* x, double y, Expectation<N>& expected) {
+    const int n = Size > 0 ? Size : size;
+    const ConstColumns columns(column_cells, n);
+    typename Loops<1, Size>::Row centred;
+    if (!Loops<1, Size>::centre(centred, columns, n, x, y) && Learns) return false;
+    for (int lane = 0; lane < N; lane += lanes_at_once) {
+      Row own;
+      Row* row = &own;
+      if constexpr (N == 1) row = &centred;
+      Vector inflation;
+      const Vector error = sweep<Learns>(cells, columns, n, x, y, *row, lane, inflation);
+      put(all(y) - error, expected.mean, lane);
       put(inflation, expected.inflation, lane);
     }
     return true;
+  }
+
+  static HWY_FLATTEN void predict(const Lanes<N>* cells, const double* columns, int size,
+                                  const double* x, Expectation<N>& expected) {
+    take<false>(cells, columns, size, x, ConstColumns(columns, size).origin[size], expected);
   }
 
   static HWY_FLATTEN void solve(const Lanes<N>* HWY_RESTRICT cells, int n,
@@ -161,7 +172,9 @@ struct Loops {
       for (int i = n - 1; i >= 0; --i) {
         const Lanes<N>* z = cells + cell::entry<N>(i, n, n);
         Vector sum = get(*z, lane);
-        for (int j = n - 1; j > i; --j) sum = sum - get(z[j - n], lane) * get(theta[j], lane);
+        for (int j = n - 1; j > i; --j) {
+          sum = hn::NegMulAdd(get(z[j - n], lane), get(theta[j], lane), sum);
+        }
         put(sum, theta[i], lane);
       }
     }
@@ -176,8 +189,9 @@ constexpr int largest_unrolled(int lanes) {
 
 template <int N, int... Sizes>
 const Kernel<N>* choose(int n, std::integer_sequence<int, Sizes...> /*sizes*/) {
-  static constexpr Kernel<N> table[] = {
-      {Loops<N, Sizes>::predict, Loops<N, Sizes>::learn, Loops<N, 0>::solve}...};
+  static constexpr Kernel<N> table[] = {{Loops<N, Sizes>::predict,
+                                         Loops<N, Sizes>::template take<true, Lanes<N>>,
+                                         Loops<N, 0>::solve}...};
   return &table[n <= largest_unrolled(N) ? n : 0];
 }
 

@@ -16,7 +16,8 @@ struct Leverage {
 
   void observe(double inflation) {
     mean += (std::min(inflation - 1, 1.0) - mean) * step;
-    step = std::max(0.9 * step, least_step);
+    if (step > least_step) [[unlikely]]
+      step = std::max(0.9 * step, least_step);
   }
   double memory(int coefficients, double rows) const { return std::min(coefficients / mean, rows); }
   void serialize(Archive& archive) { archive(mean, step); }

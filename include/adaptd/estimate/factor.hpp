@@ -13,6 +13,7 @@
 // prevents wind-up; docs/methods.md derives it.
 #pragma once
 
+#include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -40,17 +41,15 @@ struct Column {
   double origin = 0;
   double range = 0;     ///< the furthest it has been from its origin
   double rounding = 0;  ///< news smaller than this is rounding error
-
-  void serialize(Archive& archive) { archive(origin, range, rounding); }
 };
 
 /// The inner loops, compiled for this CPU and this size.
 template <int N>
 struct Kernel {
-  void (*predict)(const Lanes<N>* cells, const Column* columns, int n, const double* x,
+  void (*predict)(const Lanes<N>* cells, const double* columns, int n, const double* x,
                   Expectation<N>& expected);
   /// Returns false, and does nothing, if the row lies beyond a column's range.
-  bool (*learn)(Lanes<N>* cells, const Column* columns, int n, const double* x, double y,
+  bool (*learn)(Lanes<N>* cells, const double* columns, int n, const double* x, double y,
                 Expectation<N>& expected);
   /// Solves U theta = z.
   void (*solve)(const Lanes<N>* cells, int n, Lanes<N>* theta);
@@ -70,7 +69,7 @@ class Factor {
   bool has_offset() const { return offset_; }
   std::int64_t rows() const { return rows_; }
   /// Column `size()` is the output.
-  const Column& column(int i) const { return columns_[i]; }
+  Column column(int i) const;
 
   Expectation<N> predict(Regressor x) const;
   /// Returns what was expected before. Now and then the ceilings follow `noise_variance()`, which
@@ -115,6 +114,10 @@ class Factor {
 
  private:
   static constexpr int rows_between_upkeep = 16;
+  static constexpr std::size_t vector_bytes = 32;  // those that run along a row
+
+  template <class T>
+  using Aligned = std::vector<T, boost::alignment::aligned_allocator<T, vector_bytes>>;
 
   Lanes<N>* pivot(int i);
   const Lanes<N>* pivot(int i) const;
@@ -130,8 +133,8 @@ class Factor {
   void flush_tiny();
   void add_rank_one(int lane, std::span<const double> g, double weight, bool guarded);
 
-  std::vector<Lanes<N>> cells_;  ///< laid out as kernel.hpp says
-  std::vector<Column> columns_;
+  Aligned<Lanes<N>> cells_;  ///< laid out as kernel.hpp says
+  Aligned<double> columns_;  ///< likewise
   const Kernel<N>* kernel_ = nullptr;
   std::int64_t rows_ = 0;
   int size_ = 0;
