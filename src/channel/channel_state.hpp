@@ -1,4 +1,4 @@
-// What a channel is made of. channel.cpp and late_output.cpp step it, reading.cpp reads it and
+// What a channel is made of. stepping.cpp and late_output.cpp step it, reading.cpp reads it and
 // saving.cpp saves it.
 #pragma once
 

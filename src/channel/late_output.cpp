@@ -2,6 +2,19 @@
 #include "channel_state.hpp"
 
 namespace adaptd {
+namespace {
+
+// Without a period, the samples that an output may lag are counted as if they came each second.
+constexpr History::Index fewest_late_samples = 900;
+constexpr History::Index most_unpaced_late_samples = 65'000;
+
+}  // namespace
+
+History::Index late_samples(const ChannelSpec& spec) {
+  if (spec.late_output == 0) return 0;
+  if (spec.period > 0) return spec.late_output / spec.period + 2;
+  return std::clamp(spec.late_output / one_second, fewest_late_samples, most_unpaced_late_samples);
+}
 
 /// Deals with an output that does not belong to a new sample's inputs, and takes it out of the
 /// sample. Returns whether anything is left to place.

@@ -5,42 +5,10 @@
 #include <cstring>
 
 #include "channel_state.hpp"
+#include "saved_settings.hpp"
 
 namespace adaptd {
 namespace {
-
-std::string signals_of(const ChannelSpec& spec) {
-  return fmt::format("output {} and inputs [{}]", spec.signals.output,
-                     fmt::join(spec.signals.inputs, ", "));
-}
-
-std::string order_settings(const ChannelSpec& spec) {
-  return fmt::format("period {} ns", spec.period);
-}
-
-std::string structure_settings(const ChannelSpec& spec) {
-  const ModelSpec& model = spec.model;
-  std::string text =
-      fmt::format("{}, period {} ns, decimate {}, nc {}, offset {}", signals_of(spec), spec.period,
-                  spec.decimate, model.nc, model.offset);
-  if (spec.control) text += fmt::format(", control of {}", spec.control->input);
-  if (model.automatic()) return text + ", model auto";
-  const Structure structure = model.structure(static_cast<int>(spec.signals.inputs.size()));
-  text += fmt::format(", na {}", structure.na);
-  for (const auto& [nb, nk] : structure.inputs) text += fmt::format(", nb {} nk {}", nb, nk);
-  return text;
-}
-
-/// Leaves out what may change under a learnt model, such as lambda.
-std::string model_settings(const ChannelSpec& spec) {
-  const EstimatorSpec& estimator = spec.estimator;
-  std::string text = fmt::format("{}, method {}", structure_settings(spec), estimator.method);
-  if (!estimator.hypotheses.empty()) text += " with given hypotheses";
-  if (estimator.window) text += fmt::format(", window {}", *estimator.window);
-  if (estimator.bound) text += fmt::format(", bound {}", *estimator.bound);
-  if (spec.late_output > 0) text += fmt::format(", late_output {} ns", spec.late_output);
-  return text;
-}
 
 struct Section {
   std::string name;
@@ -58,7 +26,7 @@ void for_each_section(State& state, Visit visit) {
     archive(state.result, state.arrival, state.record, state.frozen);
   });
   visit("order", order_settings(spec), [&](Archive& archive) { archive(state.sequencer); });
-  visit("baseline", signals_of(spec), [&](Archive& archive) {
+  visit("baseline", signal_settings(spec), [&](Archive& archive) {
     archive(state.baseline);
     archive.require(state.baseline.size() <= spec.signals.inputs.size());
   });
@@ -68,10 +36,10 @@ void for_each_section(State& state, Visit visit) {
     if (state.timeline) archive(*state.timeline);
   });
   if (state.held) {
-    visit("held values", signals_of(spec), [&](Archive& archive) { archive(*state.held); });
+    visit("held values", signal_settings(spec), [&](Archive& archive) { archive(*state.held); });
   }
   if (state.joiner) {
-    visit("open period", signals_of(spec) + ", " + order_settings(spec),
+    visit("open period", signal_settings(spec) + order_settings(spec),
           [&](Archive& archive) { archive(*state.joiner); });
   }
   if (!state.controller) return;
@@ -135,20 +103,20 @@ std::vector<std::string> Channel::load(std::span<const std::byte> bytes) {
 
   auto loaded = std::make_unique<State>(state_->spec);
   std::vector<std::string> left_behind;
-  for_each_section(*loaded, [&](std::string_view name, const std::string& settings,
-                                auto serialize) {
-    const auto saved = std::ranges::find(sections, name, &Section::name);
-    if (saved == sections.end()) return;
-    if (saved->settings == settings) {
-      Archive archive = Archive::loading(std::as_bytes(std::span(saved->bytes)));
-      serialize(archive);
-      archive.require(archive.exhausted());
-    } else if (name != "baseline" || saved->bytes.size() > sizeof(std::uint32_t)) {
-      left_behind.push_back(fmt::format("the {} starts afresh: it was saved for {}, and now has {}",
-                                        name, saved->settings, settings));
-      if (name == "model") loaded->reset();
-    }
-  });
+  for_each_section(
+      *loaded, [&](std::string_view name, const std::string& settings, auto serialize) {
+        const auto saved = std::ranges::find(sections, name, &Section::name);
+        if (saved == sections.end()) return;
+        const std::string conflict = conflicts(saved->settings, settings);
+        if (conflict.empty()) {
+          Archive archive = Archive::loading(std::as_bytes(std::span(saved->bytes)));
+          serialize(archive);
+          archive.require(archive.exhausted());
+        } else if (name != "baseline" || saved->bytes.size() > sizeof(std::uint32_t)) {
+          left_behind.push_back(fmt::format("the {} starts afresh: {}", name, conflict));
+          if (name == "model") loaded->reset();
+        }
+      });
   if (loaded->controller) {
     loaded->controller->set_mode(loaded->operator_mode.value_or(loaded->spec->control->mode));
   }

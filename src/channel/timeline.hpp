@@ -5,10 +5,14 @@
 #include <vector>
 
 #include "adaptd/base/archive.hpp"
+#include "adaptd/channel/channel_spec.hpp"
 #include "adaptd/estimate/history.hpp"
 #include "clock.hpp"
 
 namespace adaptd {
+
+/// How many samples back an output may still come.
+History::Index late_samples(const ChannelSpec& spec);
 
 class Timeline {
  public:

@@ -36,8 +36,6 @@ constexpr int noise_memory = 800;
 constexpr int noise_head_start = 16;
 constexpr double noise_clip = 6;  // variances
 
-double square(double x) { return x * x; }
-
 }  // namespace
 
 double Innovation::weight() const { return (freedom + 1) / (freedom * variance + error * error); }

@@ -31,8 +31,6 @@ constexpr double smallest_range = 1e-100;  // its inverse square must stay finit
 constexpr int rows_between_flushes = 256;
 constexpr double tiny = 1e-140;
 
-double square(double value) { return value * value; }
-
 }  // namespace
 
 template <int N>

@@ -121,7 +121,11 @@ void Learner::take_output(const Row& row, double y, Report& report) {
     return accept(row, y, report);
   }
   if (!surprises_.pending()) return hold(row, row, y, report);
+  judge_held(row, y, surprising, report);
+}
 
+void Learner::judge_held(const Row& row, double y, bool surprising, Report& report) {
+  const double error = y - row.prediction.mean;
   Row real;
   with_held_as_real(row, real);
   // A sample that meets a new direction cannot judge, but shows that the plant is being moved.

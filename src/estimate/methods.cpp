@@ -118,10 +118,6 @@ std::vector<std::string_view> method_names() {
   return names;
 }
 
-std::vector<std::string_view> method_keys(std::string_view method) {
-  return find_method(method).keys;
-}
-
 void validate(const EstimatorSpec& estimator, const ModelSpec& model, const SignalNames& names) {
   find_method(estimator.method);
   check_keys(estimator);

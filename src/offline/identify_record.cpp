@@ -7,7 +7,6 @@
 namespace adaptd {
 namespace {
 
-constexpr double largest_value = 1e60;  // sums of products of larger ones overflow
 constexpr std::int64_t longest_step = std::int64_t{1} << 30;  // keeps the sum of steps in range
 
 }  // namespace

@@ -52,9 +52,6 @@ struct ModelSpec {
 
 std::vector<std::string_view> method_names();
 
-/// The keys that a method takes besides `method` and `outliers`.
-std::vector<std::string_view> method_keys(std::string_view method);
-
 /// These throw SettingError.
 void validate(const ModelSpec& model, int inputs);
 void validate(const EstimatorSpec& estimator, const ModelSpec& model, const SignalNames& names);

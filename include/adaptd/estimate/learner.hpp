@@ -106,6 +106,7 @@ class Learner {
   bool started_with_fault() const;
   bool refuse_fault(double value, Report& report);
   void take_output(const Row& row, double y, Report& report);
+  void judge_held(const Row& row, double y, bool surprising, Report& report);
   void with_held_as_real(const Row& row, Row& real) const;
   Prediction bet(const Row& row) const;
   void hold(const Row& row, const Row& real, double y, Report& report);

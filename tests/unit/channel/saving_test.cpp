@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include <bit>
 
 #include "adaptd/base/archive.hpp"
@@ -138,4 +140,21 @@ TEST_CASE("state that is cut short is refused, and the channel is unchanged") {
     CHECK_THROWS_AS(channel.load(std::span(bytes).first(size)), ArchiveError);
   }
   CHECK(saved(channel) == bytes);
+}
+
+TEST_CASE("stating the period keeps the model and the controller, and changing it does not") {
+  const auto spec = [](int seconds) {
+    ChannelSpec paced = matching_spec();
+    paced.control = {.input = "u", .min = -5, .max = 5, .max_step = 1};
+    paced.period = seconds * one_second;
+    return paced;
+  };
+  const Channel old = trained(spec(0));
+  Channel paced(spec(2));
+  CHECK(paced.load(saved(old)).empty());
+  CHECK(coefficients(paced) == coefficients(old));
+  CHECK(Channel(spec(0)).load(saved(paced)).empty());
+
+  const std::vector<std::string> notes = Channel(spec(3)).load(saved(paced));
+  CHECK(std::ranges::count(notes, "the model starts afresh: period was 2s and is now 3s") == 1);
 }
