@@ -79,6 +79,8 @@ Daemon::~Daemon() { shut_down(); }
 void Daemon::shut_down() {
   for (const auto& service : services_) service->stopping();
   server_->stop();
+  // A service that waits for a name server may outlast a supervisor's patience.
+  if (checkpoints_) checkpoints_->hurry();
   while (!services_.empty()) services_.pop_back();
 }
 

@@ -56,6 +56,12 @@ class CheckpointThread final : public Checkpoints, ChannelWatcher {
     changed_.notify_all();
   }
 
+  void hurry() override {
+    const std::lock_guard lock(mutex_);
+    hurried_ = true;
+    changed_.notify_all();
+  }
+
   void finish() override {
     thread_ = {};
     if (!failure_.empty()) {
@@ -105,9 +111,11 @@ class CheckpointThread final : public Checkpoints, ChannelWatcher {
       lock.unlock();
       const auto due = began_ + interval(config);
       lock.lock();
-      changed_.wait_until(lock, stop, due, [&] { return urgent_ > settled_ || config != config_; });
+      changed_.wait_until(lock, stop, due,
+                          [&] { return urgent_ > settled_ || config != config_ || hurried_; });
+      const bool hurried = std::exchange(hurried_, false);
       lock.unlock();
-      if (Clock::now() >= due) {
+      if (hurried || Clock::now() >= due) {
         checkpoint();
       } else {
         write_notes();
@@ -188,6 +196,7 @@ class CheckpointThread final : public Checkpoints, ChannelWatcher {
   std::condition_variable_any changed_;
   StateConfig config_;
   std::vector<std::function<void()>> notes_;
+  bool hurried_ = false;
   std::uint64_t urgent_ = 0;   ///< notes that someone waits for,
   std::uint64_t settled_ = 0;  ///< and how many of them have had their write
 

@@ -12,6 +12,8 @@ class Checkpoints {
   virtual ~Checkpoints() = default;
 
   virtual void reconfigure(const StateConfig& config) = 0;
+  /// Begins a checkpoint now, and does not wait for it.
+  virtual void hurry() = 0;
   /// Ends it, once nothing changes the channels any more. Throws StateError if changes are unsaved.
   virtual void finish() = 0;
 };
