@@ -19,7 +19,6 @@ using Members = std::vector<std::pair<std::string, Json>>;
 constexpr Nanoseconds one_millisecond = 1'000'000;
 /// Seconds since 1970 stay below this until the year 5138, and milliseconds passed it in 1973.
 constexpr double largest_seconds = 1e11;
-constexpr std::string_view error_series = "adaptd_error";
 
 /// The members that hold one value, in order. Returns nothing if it is not one object.
 std::optional<Members> flat_members(std::string_view message) {

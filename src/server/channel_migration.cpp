@@ -30,6 +30,16 @@ void ChannelTable::take_over(Channel& channel, const SavedChannel& saved) {
   for (const std::string& lost : channel.load(saved.state)) report(saved.name, lost);
 }
 
+/// Nothing has tried a parked state yet, and this runs on a worker.
+void ChannelTable::unpark(Channel& channel, const SavedChannel& saved) {
+  try {
+    take_over(channel, saved);
+  } catch (const ArchiveError& error) {
+    report(saved.name, error.what() + std::string("; it starts afresh and may only advise"));
+    channel.set_mode(ControlMode::advise);  // the operator's mode was in that state
+  }
+}
+
 ChannelTable::Place ChannelTable::place_of(const std::string& name, const std::string& source,
                                            const std::vector<std::string>& inputs) {
   try {
@@ -103,9 +113,8 @@ bool ChannelTable::reconfigure(const Config& config) {
   std::erase_if(parked_, [&](const auto& parked) {
     try {
       return revive(parked.second) != nullptr;
-    } catch (const ArchiveError& error) {
-      report(parked.first, error.what());
-      return true;
+    } catch (const ArchiveError&) {
+      return false;  // its first sample will deal with that
     }
   });
   return changed;

@@ -176,7 +176,9 @@ bool discover_inputs(const Line& line, const std::string& output, std::vector<st
     if (std::ranges::count(inputs, name) == 0) inputs.push_back(std::move(name));
   }
   return has_output || refuse(refusal, Reason::missing_field,
-                              {"field ", output, " is missing: a first sample needs the output"});
+                              {"field ", output,
+                               " is missing: a first sample needs the output. Send it under that "
+                               "name, or set `output` in an entry of `channels`"});
 }
 
 bool is_good_quality(std::string_view text) noexcept {

@@ -83,7 +83,7 @@ Target ChannelTable::make(const Match& match, const Series& series, const FirstS
     Binding binding;
     if (!plan->bind(first.line, first.marked_bad, binding, target.refusal)) return target;
     Channel channel(plan->spec);
-    if (const auto parked = parked_.extract(match.name)) take_over(channel, parked.mapped());
+    if (const auto parked = parked_.extract(match.name)) unpark(channel, parked.mapped());
     return {insert(match.name, {plan, series.name()}, std::move(channel)), {}};
   } catch (const SettingError& error) {
     return refused(Reason::type,

@@ -69,6 +69,7 @@ class ChannelTable {
   ChannelHandle insert(const std::string& name, Place place, Channel channel);
   ChannelHandle revive(const SavedChannel& saved);
   void take_over(Channel& channel, const SavedChannel& saved);
+  void unpark(Channel& channel, const SavedChannel& saved);
   void report(const std::string& name, std::string_view text);
   void adapt(const ChannelHandle& entry);
   void remove(const ChannelHandle& entry, Removal why);

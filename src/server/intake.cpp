@@ -9,6 +9,16 @@ namespace {
 constexpr std::size_t route_bytes = 8 << 20;
 constexpr std::size_t route_bytes_per_channel = 8 << 10;
 
+constexpr std::size_t longest_logged_series = 120;    // which leaves room for the cause
+constexpr std::uint64_t samples_without_output = 10;  // before the log says so
+
+/// Seconds, milliseconds or microseconds that are read as nanoseconds lie early in 1970, and a
+/// period moves them on by a thousandth of itself or less.
+bool counts_in_larger_units(Nanoseconds before, Nanoseconds now, Nanoseconds period) {
+  constexpr Nanoseconds april_1970 = one_second * 86'400 * 100;
+  return before > 0 && now > before && now < april_1970 && now - before < period / 500;
+}
+
 /// Reads a series as it was sent. A Quality tag speaks of the values, and is no part of it.
 std::optional<Series> read_series(std::string_view text, bool& marked_bad, Refusal& refusal) {
   if (text.size() > max_series_bytes) {
@@ -43,6 +53,7 @@ std::size_t Dialect::count_replies(std::string_view replies) const {
 Intake::Intake(Hub& hub)
     : hub_(hub),
       tally_(hub.new_tally()),
+      no_output_log_(hub.log("no output")),
       rules_version_(hub.rules_version()),
       allow_version_(hub.allow_version()),
       allow_(hub.allow()) {
@@ -71,16 +82,17 @@ bool Intake::admits(const Address& peer) noexcept {
   return false;
 }
 
-void Intake::reject(const Refusal& refusal, const Address* peer) noexcept {
+void Intake::reject(const Refusal& refusal, const Address* peer, std::string_view series) noexcept {
   tally_.count_rejected(refusal.reason());
   LimitedLog& log = *logs_[static_cast<std::size_t>(refusal.reason())];
   if (!log.wanted()) return log.leave_out();
-  log.warn({"refused a sample from ", peer != nullptr ? peer->text().data() : "the broker", ": ",
-            refusal.detail()});
+  log.warn({"refused a sample ", series.empty() ? "" : "of ",
+            series.substr(0, longest_logged_series), series.empty() ? "from " : " from ",
+            peer != nullptr ? peer->text().data() : "the broker", ": ", refusal.detail()});
 }
 
-void Intake::refuse(const Refusal& refusal, const Exchange& exchange) {
-  reject(refusal, exchange.peer);
+void Intake::refuse(std::string_view series, const Refusal& refusal, const Exchange& exchange) {
+  reject(refusal, exchange.peer, series);
   if (exchange.dialect.style != ReplyStyle::none && !exchange.dialect.writer) {
     write_error(exchange.replies, refusal);
   }
@@ -88,7 +100,7 @@ void Intake::refuse(const Refusal& refusal, const Exchange& exchange) {
 
 void Intake::refuse_line(std::string_view series, const Refusal& refusal,
                          const Exchange& exchange) {
-  refuse(refusal, exchange);
+  refuse(series, refusal, exchange);
   note_refused(series, exchange.peer);
 }
 
@@ -157,7 +169,8 @@ void Intake::take(const Line& line, const Exchange& exchange) {
     try {
       taken = take_unrouted(line, exchange);
     } catch (const std::bad_alloc&) {
-      refuse(Refusal(Reason::channel_limit, {"no memory for ", line.series}), exchange);
+      refuse(line.series, Refusal(Reason::channel_limit, {"no memory for ", line.series}),
+             exchange);
     }
   }
   if (taken) tally_.count_sample();
@@ -167,7 +180,7 @@ bool Intake::take_unrouted(const Line& line, const Exchange& exchange) {
   Route route{line.series, {}};
   const std::optional<Series> series = read_series(line.series, route.marked_bad, refusal_);
   if (!series) {
-    refuse(refusal_, exchange);
+    refuse(line.series, refusal_, exchange);
     return false;
   }
   const FirstSample first{line, route.marked_bad, exchange.peer};
@@ -191,7 +204,7 @@ bool Intake::take_unrouted(const Line& line, const Exchange& exchange) {
     if (target.entry) {
       taken |= step(*target.entry, route, line, exchange);
     } else {
-      refuse(target.refusal, exchange);
+      refuse(line.series, target.refusal, exchange);
     }
   }
   return taken;
@@ -199,7 +212,8 @@ bool Intake::take_unrouted(const Line& line, const Exchange& exchange) {
 
 bool Intake::follow(const Route& route, const Line& line, const Exchange& exchange) {
   if (route.channels.empty()) {
-    refuse(Refusal(Reason::unknown_source, {"no channel takes ", line.series}), exchange);
+    refuse(line.series, Refusal(Reason::unknown_source, {"no channel takes ", line.series}),
+           exchange);
   }
   bool taken = false;
   for (const ChannelHandle& entry : route.channels) taken |= step(*entry, route, line, exchange);
@@ -210,23 +224,34 @@ bool Intake::step(ChannelEntry& entry, const Route& route, const Line& line,
                   const Exchange& exchange) {
   const std::lock_guard lock(entry.mutex_);
   if (!entry.channel_) {
-    refuse(Refusal(Reason::unknown_source, {"channel ", entry.name(), " was removed"}), exchange);
+    refuse(line.series, Refusal(Reason::unknown_source, {"channel ", entry.name(), " was removed"}),
+           exchange);
     return false;
   }
   const ChannelPlan& plan = *entry.plan_;
   if (!plan.takes_from(exchange.peer)) {
-    refuse(not_a_sender(entry.name()), exchange);
+    refuse(line.series, not_a_sender(entry.name()), exchange);
     return false;
   }
   Channel& channel = entry.channel();
   entry.note_change();
   if (!plan.bind(line, route.marked_bad, binding_, refusal_)) {
     channel.note_refused();
-    refuse(refusal_, exchange);
+    refuse(line.series, refusal_, exchange);
     return false;
   }
 
   const Result& result = channel.step(binding_.sample);
+  const Nanoseconds before = std::exchange(entry.time_, line.time.value_or(0));
+  if (result.status == Status::duplicate &&
+      counts_in_larger_units(before, entry.time_, plan.spec->period)) {
+    refuse(line.series,
+           Refusal(Reason::precision,
+                   {"the timestamps hardly move on: set the listener's `precision` to their unit"}),
+           exchange);
+    return false;
+  }
+  if (result.status == Status::missing) warn_of_no_output(entry, channel);
   if (entry.observer_) entry.observer_->stepped(binding_.sample, result, channel);
 
   const ReplyStyle style = exchange.dialect.style;
@@ -238,6 +263,18 @@ bool Intake::step(ChannelEntry& entry, const Route& route, const Line& line,
                        binding_.echo);
   }
   return true;
+}
+
+/// A slip in the output's name would otherwise pass in silence on a port that does not answer.
+void Intake::warn_of_no_output(const ChannelEntry& entry, const Channel& channel) noexcept {
+  const std::uint64_t samples = channel.last().n;
+  if (samples != samples_without_output || channel.counts().missing != samples ||
+      !std::isnan(binding_.sample.output)) {
+    return;
+  }
+  no_output_log_.warn({"channel ", entry.name(),
+                       " has learnt nothing yet: its samples lack the output ",
+                       channel.spec().signals.output});
 }
 
 void Intake::answer_raw(ChannelEntry& entry, const Route& route, const Exchange& exchange) {

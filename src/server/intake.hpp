@@ -61,7 +61,7 @@ class Intake {
   void prefetch(std::span<std::string_view> messages) const noexcept;
 
   /// Counts and logs what is not taken, without a reply.
-  void reject(const Refusal& refusal, const Address* peer) noexcept;
+  void reject(const Refusal& refusal, const Address* peer, std::string_view series = {}) noexcept;
   /// Also answers with an error, and tells the channels of `series` that they have lost a sample.
   void refuse_line(std::string_view series, const Refusal& refusal, const Exchange& exchange);
   /// Rejects a record of the wrong size.
@@ -75,12 +75,14 @@ class Intake {
   bool follow(const Route& route, const Line& line, const Exchange& exchange);
   bool step(ChannelEntry& entry, const Route& route, const Line& line, const Exchange& exchange);
   void answer_raw(ChannelEntry& entry, const Route& route, const Exchange& exchange);
-  void refuse(const Refusal& refusal, const Exchange& exchange);
+  void refuse(std::string_view series, const Refusal& refusal, const Exchange& exchange);
+  void warn_of_no_output(const ChannelEntry& entry, const Channel& channel) noexcept;
   void note_refused(std::string_view series, const Address* peer);
 
   Hub& hub_;
   Tally& tally_;
   std::array<LimitedLog*, reason_names.size()> logs_{};
+  LimitedLog& no_output_log_;
   std::uint64_t rules_version_;
   std::uint64_t allow_version_;
   std::shared_ptr<const Networks> allow_;

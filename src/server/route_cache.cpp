@@ -3,19 +3,14 @@
 #include <array>
 #include <memory>
 
+#include "adaptd/base/prefetch.hpp"
+
 namespace adaptd {
 namespace {
 
 constexpr std::size_t first_buckets = 64;
-constexpr std::size_t cache_line = 64;
 
 std::size_t hash_of(std::string_view series) { return std::hash<std::string_view>{}(series); }
-
-void prefetch_lines(const void* start, std::size_t lines) {
-  for (std::size_t line = 0; line < lines; ++line) {
-    __builtin_prefetch(static_cast<const char*>(start) + line * cache_line);
-  }
-}
 
 }  // namespace
 
@@ -92,7 +87,7 @@ void RouteCache::prefetch(std::span<const std::string_view> group) const noexcep
   std::array<std::size_t, prefetch_group> hashes;
   for (std::size_t i = 0; i < group.size(); ++i) {
     hashes[i] = hash_of(group[i]);
-    prefetch_lines(&buckets_[hashes[i] & mask], 1);
+    __builtin_prefetch(&buckets_[hashes[i] & mask]);
   }
 
   std::array<const Route*, prefetch_group> routes;
@@ -101,15 +96,15 @@ void RouteCache::prefetch(std::span<const std::string_view> group) const noexcep
     std::size_t at = hash;
     while (buckets_[at & mask].route != nullptr && buckets_[at & mask].hash != hash) ++at;
     if (buckets_[at & mask].route == nullptr) continue;
-    prefetch_lines(routes[found++] = buckets_[at & mask].route, 2);
+    prefetch_block(routes[found++] = buckets_[at & mask].route, 2 * cache_line);
   }
 
   for (const Route* route : std::span(routes).first(found)) {
-    for (const ChannelHandle& entry : route->channels) prefetch_lines(entry.get(), 3);
+    for (const ChannelHandle& entry : route->channels) prefetch_block(entry.get(), 2 * cache_line);
   }
   for (const Route* route : std::span(routes).first(found)) {
     for (const ChannelHandle& entry : route->channels) {
-      prefetch_lines(entry->series().data(), 1);
+      __builtin_prefetch(entry->series().data());
       entry->visit([](const Channel& channel) { channel.prefetch(0); });
     }
   }

@@ -99,7 +99,7 @@ const Line* DaemonLink::State::next_reply() {
     fail("its answers are not those of adaptd");
   }
   const Line& line = parser.line();
-  if (line.series != "adaptd_error") return &line;
+  if (line.series != error_series) return &line;
   throw SampleRefused(fmt::format("{} refused a sample: {}", address,
                                   unescaped(line.fields.back().text, string_specials)));
 }

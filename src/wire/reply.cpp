@@ -8,7 +8,6 @@
 namespace adaptd {
 namespace {
 
-constexpr std::string_view error_measurement = "adaptd_error";
 constexpr std::size_t integer_room = 20;
 
 /// More than all of a reply but its series and coefficients.
@@ -97,7 +96,7 @@ void ReplyWriter::write(OutputBuffer& out, std::string_view series, const Channe
 }
 
 void write_error(OutputBuffer& out, const Refusal& refusal) {
-  char* at = put(out.room(fixed_room + 2 * refusal.detail().size()), error_measurement);
+  char* at = put(out.room(fixed_room + 2 * refusal.detail().size()), error_series);
   at = put(put(put(at, " reason=\""), name(refusal.reason())), "\",detail=\"");
   for (const char c : refusal.detail()) {
     if (string_specials.find(c) != std::string_view::npos) *at++ = '\\';
@@ -108,7 +107,7 @@ void write_error(OutputBuffer& out, const Refusal& refusal) {
 
 bool is_answer(const Line& line) noexcept {
   if (line.fields.size() < 2 || line.fields[1].type != FieldType::text) return false;
-  if (line.series == error_measurement) return true;
+  if (line.series == error_series) return true;
   return line.fields[0].key == "n" && line.fields[1].key == "status" &&
          std::ranges::count(status_names, line.fields[1].text) > 0;
 }

@@ -169,3 +169,24 @@ def test_loss_duplicates_and_swaps_are_counted_and_do_not_bias_the_model(serve):
         taken, duplicates, swaps, max(arrivals) + 1 - taken)
     for name, truth in {"coef_y_1": 0.8, "coef_u_1": 0.5, "coef_offset": 1}.items():
         assert abs(channel["coefficients"][name] - truth) < 3 * channel["stddev"][name]
+
+
+@pytest.mark.parametrize("per_second", [1, 1000, 1_000_000])
+def test_timestamps_in_a_larger_unit_are_refused_for_their_precision(serve, per_second):
+    daemon = serve("channels: [{name: '*', period: 10s}]")
+    sender = daemon.tcp()
+    replies = [sender.ask(f"kiln y={k},u=1 {(1_700_000_000 + 10 * k) * per_second}")
+               for k in range(4)]
+    assert [reply.get("reason") for reply in replies] == [None] + 3 * ["precision"]
+    wait_for(lambda: "refused a sample of kiln from 127.0.0.1: the timestamps" in daemon.log())
+    # A clock that starts at zero, and a line that is sent again, are no such slip.
+    times = [10**10, 2 * 10**10, 2 * 10**10, 3 * 10**10]
+    assert [sender.ask(f"rig y=1,u=1 {time}")["n"] for time in times] == [1, 2, 2, 3]
+
+
+def test_a_channel_that_never_gets_its_output_says_so_in_the_log(serve):
+    daemon = serve("channels: [{name: oven, output: temp, inputs: [power]}]")
+    sender = daemon.tcp()
+    for _ in range(10):
+        assert sender.ask("oven y=1,power=2")["status"] == "missing"
+    wait_for(lambda: "its samples lack the output temp" in daemon.log())

@@ -75,6 +75,7 @@ class ChannelEntry {
   std::shared_ptr<const ChannelPlan> plan_;
   std::unique_ptr<StepObserver> observer_;
   double readback_ = absent;  ///< the last one known
+  Nanoseconds time_ = 0;      ///< the last line's timestamp
   const std::string series_;
 
   const std::uint64_t id_;

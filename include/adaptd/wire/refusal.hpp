@@ -8,10 +8,14 @@
 
 namespace adaptd {
 
+/// What an error line has in the place of a channel's name.
+inline constexpr std::string_view error_series = "adaptd_error";
+
 enum class Reason : std::uint8_t {
   syntax,
   type,            ///< a field has a type that its role cannot use
   missing_field,   ///< an input, or the output of a source that is not known yet
+  precision,       ///< timestamps that count in a larger unit than the listener's
   unknown_source,  ///< no entry of `channels` takes it
   limit,
   channel_limit,
@@ -21,9 +25,9 @@ enum class Reason : std::uint8_t {
   reply,   ///< an answer, which is never answered
 };
 
-inline constexpr std::array<std::string_view, 10> reason_names{
-    "syntax",        "type",   "missing_field", "unknown_source", "limit",
-    "channel_limit", "length", "denied",        "forged",         "reply"};
+inline constexpr std::array<std::string_view, 11> reason_names{
+    "syntax",        "type",   "missing_field", "precision", "unknown_source", "limit",
+    "channel_limit", "length", "denied",        "forged",    "reply"};
 
 inline std::string_view name(Reason reason) {
   return reason_names[static_cast<std::size_t>(reason)];

@@ -147,3 +147,13 @@ TEST_CASE("networks hold the addresses under their prefix") {
   }
   CHECK(!Network::parse("10.0.0.0/33"));
 }
+
+TEST_CASE("a parked state that does not load gives a channel that only advises") {
+  Server server(without_ports("channels: [{name: other}]"));
+  REQUIRE_FALSE(server.restore({"loop", "loop", {"u"}, std::vector<std::byte>(7)}));
+  server.reload(without_ports(
+      "channels: [{name: loop, inputs: [u], control: {input: u, min: 0, max: 1, mode: auto}}]"));
+  server.feeder()->feed("loop y=1,u=0.5,sp=1");
+  REQUIRE(server.channel_count() == 1);
+  CHECK(server.find("loop")->copy().value().snapshot().control.value().mode == ControlMode::advise);
+}
