@@ -209,7 +209,7 @@ void Challenger::check_holder(const Contest& contest) {
 bool Challenger::wins(const Contest& contest, double advantage) {
   if (!(advantage > needed(contest)) || !appraise(contest)) return false;
   const double allowed = std::max(doubtful, contest.holder.uncertainty);
-  if (contest.trusted && !(appraised_.uncertainty < allowed)) return false;
+  if (contest.in_use && !(appraised_.uncertainty < allowed)) return false;
   contest.holder = appraised_;
   outcome_.replaced = true;
   outcome_.reshaped |= !gain_only();

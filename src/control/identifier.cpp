@@ -69,7 +69,8 @@ void Identifier::note_surprise() {
 }
 
 Contest Identifier::contest(Step from) {
-  return {record_, given_, estimate_, trusted_, std::max(from, record_.end() - longest_window)};
+  from = std::max(from, record_.end() - longest_window);
+  return {record_, given_, estimate_, trusted_, trusted(), from};
 }
 
 int Identifier::work(bool probing) const {
@@ -113,9 +114,8 @@ bool Identifier::try_settled(int budget) {
     rows_seen_ = round_began_;
     round_began_ = record_.end();
   }
-  // An unproved model may be replaced by any other, which inherits no right to move the input.
-  if (outcome.replaced && urgent_)
-    urgent_ = estimate_.grows_quickly() && meets(estimate_, runaway_standard);
+  // Only a runaway gives an unproved model the right to move the input.
+  if (outcome.replaced && urgent_) urgent_ = estimate_.grows_quickly();
   if (trusted_ || !outcome.round_over || !convincing()) return outcome.replaced;
   // The old model was learnt in the working range, and the new one at its very end.
   if (questioned_ && !opposed(model(), last_good_.model())) return reinstate();

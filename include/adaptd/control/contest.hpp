@@ -12,12 +12,13 @@ struct Contest {
   const GivenStructure& given;
   Estimate& holder;  ///< the model in force
   bool trusted;
-  Step from;  ///< the window runs from here to the newest row
+  bool in_use;  ///< trusted, or holding a runaway plant
+  Step from;    ///< the window runs from here to the newest row
 };
 
 /// What one more coefficient must save, in -2 log likelihood.
 inline constexpr double coefficient_cost = 8;
-/// A model with a larger uncertainty does not replace a trusted one.
+/// A model with a larger uncertainty does not replace one in use.
 inline constexpr double doubtful = 0.2;
 
 /// The advantage, in -2 log likelihood, that the candidate of a finished pass needs. It is infinite

@@ -270,6 +270,15 @@ TEST_CASE("a stable plant that looked like a runaway is probed on, not left to a
   CHECK_FALSE(outcome.oscillates());
 }
 
+TEST_CASE("a doubtful model does not replace the one that holds a fast runaway") {
+  Rig rig;
+  rig.random.seed(206);
+  const double gain = -std::pow(10, rig.uniform(-0.7, 0.7));
+  rig.plant = {.gain = gain, .lags = {-rig.uniform(12, 60)}, .dead_time = 1};
+  rig.run(400);
+  CHECK(rig.run(100).worst < 0.3);
+}
+
 TEST_CASE("a gain that reverses is found out at the limit, or as the input runs off without one") {
   for (const bool limited : {true, false}) {
     CAPTURE(limited);
