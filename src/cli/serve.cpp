@@ -15,7 +15,7 @@ class Serve : public Command {
                  {"--config", &path_, "FILE", "Configuration, read again at SIGHUP"});
     flags.insert(flags.end(),
                  {{"--state", &state_, "FILE|none", "Where models are kept between runs"},
-                  {"--threads", &threads_, "N", "Worker threads (2)"},
+                  {"--threads", &threads_, "N", "Workers for TCP (2); each UDP port has its own"},
                   {"--bind", &bind_, "ADDRESS", "Address to listen on (127.0.0.1)"},
                   {"--allow", &allow_, "CIDR", "A network that may send; can be repeated"}});
     return flags;

@@ -53,11 +53,12 @@ void lock_memory(bool lock) {
   require_success(result == 0 ? 0 : errno, "lock_memory", "raise LimitMEMLOCK or ulimit -l");
 }
 
-/// Touches only what differs, so that what the unit or `chrt` has set stays. After a failure
-/// nothing is known to be `in_force`, since some workers may have changed.
+/// Leaves alone what was never asked for, so that what the unit or `chrt` has set stays. The rest
+/// is applied each time, since a new UDP port brings a new worker. After a failure nothing is known
+/// to be `in_force`.
 template <class Value, class Apply>
 void update(std::optional<Value>& in_force, const Value& wanted, Apply apply) {
-  if (in_force == wanted) return;
+  if (in_force == wanted && wanted == Value{}) return;
   in_force.reset();
   apply(wanted);
   in_force = wanted;

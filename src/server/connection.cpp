@@ -23,7 +23,7 @@ constexpr std::size_t usual_remainder = 512;
 
 }  // namespace
 
-Connection::Connection(Worker& worker, Socket socket, const Address& peer,
+Connection::Connection(TcpWorker& worker, Socket socket, const Address& peer,
                        const ListenerConfig& config, Admission& admission)
     : worker_(worker),
       admission_(admission),
@@ -60,7 +60,7 @@ std::string_view Connection::receive() {
   std::size_t size = untaken_.copy(input, untaken_.size());
   if (ended_ || pause_ == Pause::replies_full) return {input, size};
   const ssize_t received =
-      ::recv(socket_.native_handle(), input + size, Worker::read_size, MSG_DONTWAIT);
+      ::recv(socket_.native_handle(), input + size, TcpWorker::read_size, MSG_DONTWAIT);
   if (received > 0) return {input, size + received};
   if (received < 0 && errno == EAGAIN) return {input, size};
   ended_ = true;

@@ -16,7 +16,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
  public:
   using Socket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::executor_type>;
 
-  Connection(Worker& worker, Socket socket, const Address& peer, const ListenerConfig& config,
+  Connection(TcpWorker& worker, Socket socket, const Address& peer, const ListenerConfig& config,
              Admission& admission);
   ~Connection();
 
@@ -37,7 +37,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   bool is_held_up() const { return !unsent_.empty() && !deaf_; }
 
-  Worker& worker_;
+  TcpWorker& worker_;
   Admission& admission_;
   Socket socket_;
   asio::steady_timer timer_;

@@ -62,13 +62,14 @@ std::span<const Datagram> DatagramBatch::receive(int socket) noexcept {
     used.msg_hdr.msg_namelen = sizeof(Datagram::from);
     used.msg_hdr.msg_controllen = sizeof(Ancillary);
   }
-  received_ = std::max(0, recvmmsg(socket, in_.data(), capacity, MSG_DONTWAIT, nullptr));
+  received_ = std::max(0, recvmmsg(socket, in_.data(), capacity, MSG_WAITFORONE, nullptr));
   for (std::size_t i = 0; i < received_; ++i) {
     datagrams_[i].bytes = {&storage_[i * stride], in_[i].msg_len};
     datagrams_[i].from_size = in_[i].msg_hdr.msg_namelen;
     read_ancillary(in_[i].msg_hdr, datagrams_[i]);
   }
-  return std::span(datagrams_).first(received_);
+  // A read that was shut down brings one from nobody.
+  return std::span(datagrams_).first(datagrams_[0].from_size > 0 ? received_ : 0);
 }
 
 }  // namespace adaptd

@@ -39,7 +39,7 @@ class DatagramBatch {
   DatagramBatch(const DatagramBatch&) = delete;  // the headers point into it
   DatagramBatch& operator=(const DatagramBatch&) = delete;
 
-  /// What has arrived, without waiting. It lasts until the next call.
+  /// Waits for one, and takes all that has arrived. It lasts until the next call.
   std::span<const Datagram> receive(int socket) noexcept;
 
  private:

@@ -29,26 +29,19 @@ int connection_limit(int wanted) {
 }  // namespace
 
 Ports::Ports(Hub& hub, const NetworkConfig& config)
-    : bind_(config.bind), admission_(std::make_unique<Admission>(hub)) {
-  for (int i = 0; i < config.threads; ++i) workers_.push_back(std::make_unique<Worker>(hub));
+    : hub_(hub), bind_(config.bind), admission_(std::make_unique<Admission>(hub)) {
+  for (int i = 0; i < config.threads; ++i) workers_.push_back(std::make_unique<TcpWorker>(hub));
   reconfigure(config, [] {});
 }
 
 Ports::~Ports() { stop(); }
 
 Ports::Port Ports::open(const ListenerConfig& config) {
-  // Connections are dealt from the last worker down, and so meet the first UDP port's last.
-  const auto next_worker = [this]() -> Worker& {
-    return *workers_.rbegin()[static_cast<std::ptrdiff_t>(tcp_turn_++ % workers_.size())];
-  };
+  const auto next_worker = [this]() -> TcpWorker& { return *workers_[turn_++ % workers_.size()]; };
   try {
     const asio::ip::address address = asio::ip::make_address(bind_);
-    if (config.transport == Transport::udp) {
-      Worker& worker = *workers_[udp_turn_++ % workers_.size()];
-      return {config, &worker, listen_udp(worker, address, config)};
-    }
-    Worker& worker = *workers_.back();
-    return {config, &worker, listen_tcp(worker, address, config, *admission_, next_worker)};
+    if (config.transport == Transport::udp) return {config, listen_udp(hub_, address, config)};
+    return {config, listen_tcp(*workers_.front(), address, config, *admission_, next_worker)};
   } catch (const boost::system::system_error& error) {
     const bool taken = error.code() == asio::error::address_in_use;
     throw std::runtime_error(fmt::format(
@@ -60,7 +53,7 @@ Ports::Port Ports::open(const ListenerConfig& config) {
 }
 
 void Ports::begin(const Port& port) const {
-  port.worker->run([&] { port.listener->start(); });
+  port.listener->start();
   spdlog::info(fmt::format("taking {} on {} port {} of {}{}", port.config.raw ? "records" : "lines",
                            name(port.config.transport), port.listener->port(), bind_,
                            port.config.reply == ReplyStyle::none ? ", without replies" : ""));
@@ -86,30 +79,28 @@ void Ports::reconfigure(const NetworkConfig& config, const std::function<void()>
     const auto old = std::ranges::find_if(unclaimed, [&](const Port& port) {
       return port.config.transport == wanted.transport && port.config.port == wanted.port;
     });
-    ports.push_back(old == unclaimed.end() ? open(wanted)
-                                           : Port{wanted, old->worker, old->listener});
+    ports.push_back(old == unclaimed.end() ? open(wanted) : Port{wanted, old->listener});
     if (old != unclaimed.end()) unclaimed.erase(old);
   }
 
   commit();
   admission_->limit = connection_limit(config.max_connections);
   const std::vector<Port> before = exchange_ports(std::move(ports));
-  for (const Port& port : unclaimed) port.worker->run([&] { port.listener->close(); });
+  for (const Port& port : unclaimed) port.listener->stop();
   for (const Port& port : ports_) {
     const auto old = std::ranges::find(before, port.listener, &Port::listener);
     if (old == before.end()) {
       if (running_) begin(port);
     } else if (old->config != port.config) {
-      port.worker->run([&] { port.listener->configure(port.config); });
+      port.listener->configure(port.config);
     }
   }
 }
 
 void Ports::stop() {
   running_ = false;
-  // The last worker goes first, since it hands connections to the others.
-  std::for_each(workers_.rbegin(), workers_.rend(), [](const auto& worker) { worker->stop(); });
-  exchange_ports({});
+  for (const auto& worker : workers_) worker->stop();  // the first hands connections to the others
+  for (const Port& port : exchange_ports({})) port.listener->stop();
   const std::lock_guard lock(mutex_);
   workers_.clear();
 }
@@ -120,19 +111,27 @@ std::uint64_t Ports::kernel_drops() {
   return drops_;
 }
 
+std::vector<Worker*> Ports::all_workers() const {
+  std::vector<Worker*> all;
+  for (const Port& port : ports_) {
+    if (Worker* own = port.listener->own_worker()) all.push_back(own);
+  }
+  for (const auto& worker : workers_) all.push_back(worker.get());
+  return all;
+}
+
 std::chrono::nanoseconds Ports::longest_silence() const {
   const std::lock_guard lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   auto oldest = now;
-  for (const auto& worker : workers_) oldest = std::min(oldest, worker->last_heartbeat());
+  for (const Worker* worker : all_workers()) oldest = std::min(oldest, worker->last_heartbeat());
   return now - oldest;
 }
 
 std::vector<std::thread::native_handle_type> Ports::threads() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::thread::native_handle_type> threads;
-  threads.reserve(workers_.size());
-  for (const auto& worker : workers_) threads.push_back(worker->thread());
+  for (Worker* worker : all_workers()) threads.push_back(worker->thread());
   return threads;
 }
 

@@ -11,6 +11,7 @@
 namespace adaptd {
 
 class Listener;
+class TcpWorker;
 class Worker;
 struct Admission;
 
@@ -35,23 +36,24 @@ class Ports {
  private:
   struct Port {
     ListenerConfig config;
-    Worker* worker = nullptr;
     std::shared_ptr<Listener> listener;
   };
 
   Port open(const ListenerConfig& config);
   void begin(const Port& port) const;
+  /// Those of the UDP ports first. With the mutex held.
+  std::vector<Worker*> all_workers() const;
   /// Makes `ports` the present ones, and returns those that were.
   std::vector<Port> exchange_ports(std::vector<Port> ports);
 
+  Hub& hub_;
   const std::string bind_;
   std::unique_ptr<Admission> admission_;
   std::atomic<bool> running_ = false;
-  std::size_t udp_turn_ = 0;
-  std::atomic<std::size_t> tcp_turn_ = 0;
+  std::atomic<std::size_t> turn_ = 0;  ///< of the workers, at new connections
 
   mutable std::mutex mutex_;  ///< for other threads' reading of what follows
-  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<std::unique_ptr<TcpWorker>> workers_;
   std::vector<Port> ports_;
   std::uint64_t drops_ = 0;
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "socket_option.hpp"
+
 namespace adaptd {
 namespace {
 
@@ -41,9 +43,7 @@ msghdr ReplyBatch::Train::header(std::string_view bytes) noexcept {
 
 void ReplyBatch::attach(int socket) noexcept {
   socket_ = socket;
-  int segment = 0;
-  socklen_t size = sizeof segment;
-  segmenting_ = getsockopt(socket, SOL_UDP, UDP_SEGMENT, &segment, &size) == 0;
+  segmenting_ = get_option(socket, SOL_UDP, UDP_SEGMENT).has_value();
 }
 
 void ReplyBatch::queue(const Datagram& to, std::optional<std::uint16_t> port, std::size_t start,

@@ -12,8 +12,8 @@ constexpr std::chrono::milliseconds retry_after(100);
 
 class TcpListener : public Listener, public std::enable_shared_from_this<TcpListener> {
  public:
-  TcpListener(Worker& worker, const tcp::endpoint& endpoint, ListenerConfig config,
-              Admission& admission, std::function<Worker&()> next_worker)
+  TcpListener(TcpWorker& worker, const tcp::endpoint& endpoint, ListenerConfig config,
+              Admission& admission, std::function<TcpWorker&()> next_worker)
       : worker_(worker),
         acceptor_(worker.loop),
         timer_(worker.loop),
@@ -21,6 +21,7 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
         admission_(admission),
         next_worker_(std::move(next_worker)) {
     open_for(acceptor_, endpoint);
+    acceptor_.non_blocking(true);
     // So that a restart need not wait. A port that another program listens on is still refused.
     acceptor_.set_option(tcp::acceptor::reuse_address(true));
     // Or accepting would block until the next peer, when one has given up.
@@ -30,9 +31,15 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
     bound_ = acceptor_.local_endpoint();
   }
 
-  void start() override { wait(); }
-  void configure(const ListenerConfig& config) override { config_ = config; }
-  void close() override { acceptor_.close(); }
+  void start() override {
+    worker_.run([this] { wait(); });
+  }
+  void configure(const ListenerConfig& config) override {
+    worker_.run([&] { config_ = config; });
+  }
+  void stop() override {
+    worker_.run([this] { acceptor_.close(); });
+  }
   std::uint16_t port() const override { return bound_.port(); }
 
  private:
@@ -44,7 +51,7 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
   }
 
   void accept() {
-    Worker& owner = next_worker_();
+    TcpWorker& owner = next_worker_();
     Connection::Socket socket(owner.loop);
     tcp::endpoint peer;
     ErrorCode error;
@@ -59,7 +66,7 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
     timer_.async_wait([self = shared_from_this()](ErrorCode) { self->wait(); });
   }
 
-  void admit(Worker& owner, Connection::Socket socket, const Address& peer) {
+  void admit(TcpWorker& owner, Connection::Socket socket, const Address& peer) {
     worker_.intake.begin_batch();
     if (!worker_.intake.admits(peer)) return;
     if (admission_.open.value() >= admission_.limit) return turn_away(socket, peer);
@@ -79,13 +86,13 @@ class TcpListener : public Listener, public std::enable_shared_from_this<TcpList
     ::send(socket.native_handle(), reply.view().data(), reply.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   }
 
-  Worker& worker_;
+  TcpWorker& worker_;
   tcp::acceptor acceptor_;
   asio::steady_timer timer_;
   tcp::endpoint bound_;
   ListenerConfig config_;
   Admission& admission_;
-  std::function<Worker&()> next_worker_;
+  std::function<TcpWorker&()> next_worker_;
 };
 
 }  // namespace
@@ -96,9 +103,9 @@ Admission::Admission(Hub& hub)
                                       "Connections turned away at max_connections")),
       log(hub.log("connections")) {}
 
-std::shared_ptr<Listener> listen_tcp(Worker& worker, const asio::ip::address& address,
+std::shared_ptr<Listener> listen_tcp(TcpWorker& worker, const asio::ip::address& address,
                                      const ListenerConfig& config, Admission& admission,
-                                     std::function<Worker&()> next_worker) {
+                                     std::function<TcpWorker&()> next_worker) {
   return std::make_shared<TcpListener>(worker, tcp::endpoint(address, config.port), config,
                                        admission, std::move(next_worker));
 }

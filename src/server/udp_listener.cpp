@@ -1,4 +1,5 @@
-// Asio waits for the socket; datagrams then move in batches on its native handle.
+// A UDP port has a worker to itself, which sleeps in the read. That answers sooner than an event
+// loop does, and never behind a connection's batch.
 #include <linux/sock_diag.h>
 #include <spdlog/spdlog.h>
 
@@ -13,33 +14,51 @@ namespace {
 
 using asio::ip::udp;
 
-/// How many full batches are taken before the worker's other sockets have their turn.
-constexpr int batches_per_turn = 8;
-
-class UdpListener : public Listener, public std::enable_shared_from_this<UdpListener> {
+class UdpListener : public Listener {
  public:
-  UdpListener(Worker& worker, const udp::endpoint& endpoint, const ListenerConfig& config)
-      : worker_(worker), socket_(worker.loop), any_address_(endpoint.address().is_unspecified()) {
+  UdpListener(Hub& hub, const udp::endpoint& endpoint, const ListenerConfig& config)
+      : worker_(hub), any_address_(endpoint.address().is_unspecified()) {
+    asio::io_context only_to_open;
+    udp::socket socket(only_to_open);
     // Without SO_REUSEADDR, under which a second daemon would share the port in silence.
-    open_for(socket_, endpoint);
-    socket_.bind(endpoint);
-    port_ = socket_.local_endpoint().port();
-    handle_ = socket_.native_handle();
+    open_for(socket, endpoint);
+    socket.bind(endpoint);
+    port_ = socket.local_endpoint().port();
+    handle_ = socket.release();
+    const timeval longest_read{0, std::chrono::microseconds(Worker::heartbeat_interval).count()};
+    setsockopt(handle_, SOL_SOCKET, SO_RCVTIMEO, &longest_read, sizeof longest_read);
     outbox_.attach(handle_);
     UdpListener::configure(config);
   }
 
-  void start() override { wait(); }
-  void close() override { socket_.close(); }
+  ~UdpListener() override {
+    UdpListener::stop();
+    close(handle_);
+  }
+
+  void start() override {
+    worker_.launch("worker-udp", [this] { serve(); });
+  }
+
+  void stop() override {
+    if (!worker_.launched()) return;
+    stopping_ = true;
+    shutdown(handle_, SHUT_RD);  // which ends the read, even without a connection
+    worker_.join();
+  }
+
   std::uint16_t port() const override { return port_; }
+  Worker* own_worker() override { return &worker_; }
 
   void configure(const ListenerConfig& config) override {
-    dialect_ = std::make_unique<Dialect>(config);
-    reply_port_ = config.reply_port;
-    prepare_for_batches(handle_, any_address_, config.raw.has_value());
     if (std::exchange(buffer_mib_, config.receive_buffer_mib) != config.receive_buffer_mib) {
       size_buffers(buffer_mib_ << 20);
     }
+    auto dialect = std::make_unique<Dialect>(config);
+    const std::lock_guard lock(mutex_);
+    dialect_.swap(dialect);
+    reply_port_ = config.reply_port;
+    prepare_for_batches(handle_, any_address_, config.raw.has_value());
   }
 
   std::uint32_t new_drops() override {
@@ -54,35 +73,36 @@ class UdpListener : public Listener, public std::enable_shared_from_this<UdpList
     set_option(handle_, SOL_SOCKET, SO_SNDBUF, bytes);
     // With CAP_NET_ADMIN the system's cap does not hold.
     if (set_option(handle_, SOL_SOCKET, SO_RCVBUFFORCE, bytes)) return;
-    udp::socket::receive_buffer_size size(bytes);
-    socket_.set_option(size);
-    socket_.get_option(size);
-    if (size.value() >= bytes) return;
+    set_option(handle_, SOL_SOCKET, SO_RCVBUF, bytes);
+    const int granted =
+        get_option(handle_, SOL_SOCKET, SO_RCVBUF).value_or(0) / 2;  // Linux doubles it
+    if (granted >= bytes) return;
     spdlog::warn(fmt::format(
         "UDP port {}: the system caps its receive buffer at {} KiB, so a burst may lose samples. "
         "Raise the cap with: sysctl -w net.core.rmem_max={}",
-        port_, size.value() >> 10, bytes));
+        port_, granted >> 10, bytes));
   }
 
-  void wait() {
-    socket_.async_wait(udp::socket::wait_read, [self = shared_from_this()](ErrorCode) {
-      if (!self->socket_.is_open()) return;
-      self->worker_.guarded([&] { self->take_batches(); });
-      self->wait();
-    });
+  void serve() {
+    while (!stopping_) take_batch();
+    const auto deadline = Worker::Clock::now() + Worker::longest_drain;
+    while (take_batch() && Worker::Clock::now() < deadline) continue;
   }
 
-  void take_batches() {
-    for (int turn = 0; turn < batches_per_turn; ++turn) {
-      const std::span<const Datagram> datagrams = batch_.receive(handle_);
+  /// Returns whether anything came.
+  bool take_batch() {
+    const std::span<const Datagram> datagrams = batch_.receive(handle_);
+    worker_.guarded([&] {
+      const std::lock_guard lock(mutex_);
       worker_.intake.begin_batch();
       worker_.replies.clear();
       outbox_.clear();
       if (!dialect_->reader) prefetch(datagrams);
       for (const Datagram& datagram : datagrams) take(datagram);
       send_replies();
-      if (datagrams.size() < DatagramBatch::capacity) return;
-    }
+    });
+    worker_.beat();
+    return !datagrams.empty();
   }
 
   void prefetch(std::span<const Datagram> datagrams) const {
@@ -143,11 +163,12 @@ class UdpListener : public Listener, public std::enable_shared_from_this<UdpList
     worker_.replies.clear();
   }
 
-  Worker& worker_;
-  udp::socket socket_;
+  Worker worker_;
+  std::atomic<bool> stopping_ = false;
   bool any_address_;
   int handle_ = -1;
   std::uint16_t port_ = 0;
+  std::mutex mutex_;  ///< keeps a reload from changing the next two within a batch
   std::unique_ptr<Dialect> dialect_;
   std::optional<std::uint16_t> reply_port_;
   int buffer_mib_ = 0;
@@ -158,9 +179,9 @@ class UdpListener : public Listener, public std::enable_shared_from_this<UdpList
 
 }  // namespace
 
-std::shared_ptr<Listener> listen_udp(Worker& worker, const asio::ip::address& address,
+std::shared_ptr<Listener> listen_udp(Hub& hub, const asio::ip::address& address,
                                      const ListenerConfig& config) {
-  return std::make_shared<UdpListener>(worker, udp::endpoint(address, config.port), config);
+  return std::make_shared<UdpListener>(hub, udp::endpoint(address, config.port), config);
 }
 
 }  // namespace adaptd

@@ -1,8 +1,6 @@
-// A thread with an event loop and an intake of its own.
+// A thread that takes samples, with an intake of its own.
 #pragma once
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <functional>
 #include <thread>
 
@@ -10,25 +8,26 @@
 
 namespace adaptd {
 
-namespace asio = boost::asio;
-using ErrorCode = boost::system::error_code;
-
 class Worker {
  public:
+  using Clock = std::chrono::steady_clock;
+
   /// Replies are sent when this many bytes of them have gathered, if not before.
   static constexpr std::size_t reply_batch = 64 << 10;
-  /// The most that one connection may bring before the worker's other sockets have their turn.
-  static constexpr std::size_t read_size = 32 << 10;
+  static constexpr std::chrono::milliseconds heartbeat_interval{500};
+  /// A sender that never pauses must not keep the daemon from stopping.
+  static constexpr std::chrono::milliseconds longest_drain{500};
 
-  explicit Worker(Hub& hub);
-  ~Worker();
+  explicit Worker(Hub& hub) : intake(hub), failures_(hub.log("worker")) {}
 
-  void start(int number);
-  /// The thread takes what has already arrived, and ends.
-  void stop();
-
-  /// Runs `work` on the worker's thread, or here while it has none, and waits for it.
-  void run(const std::function<void()>& work);
+  void launch(const std::string& name, std::function<void()> body) {
+    beat();
+    thread_ = std::thread(std::move(body));
+    pthread_setname_np(thread(), name.c_str());
+  }
+  bool launched() const { return thread_.joinable(); }
+  void join() { thread_.join(); }
+  std::thread::native_handle_type thread() { return thread_.native_handle(); }
 
   /// Runs `work`, and survives it running out of memory.
   template <class Work>
@@ -40,22 +39,15 @@ class Worker {
     }
   }
 
-  std::chrono::steady_clock::time_point last_heartbeat() const { return heartbeat_; }
-  std::thread::native_handle_type thread() { return thread_.native_handle(); }
+  void beat() { heartbeat_.store(Clock::now(), std::memory_order_relaxed); }
+  Clock::time_point last_heartbeat() const { return heartbeat_; }
 
-  // For handlers, which leave nothing in the buffers when they return.
   Intake intake;
-  std::vector<char> input;
-  OutputBuffer replies;
-  asio::io_context loop{1};
+  OutputBuffer replies{3 * reply_batch};  ///< empty between messages
 
  private:
-  void beat();
-  void serve();
-
   LimitedLog& failures_;
-  asio::steady_timer timer_{loop};
-  std::atomic<std::chrono::steady_clock::time_point> heartbeat_;
+  std::atomic<Clock::time_point> heartbeat_ = Clock::now();
   std::thread thread_;
 };
 

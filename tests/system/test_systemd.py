@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from daemon import ADAPTD, BUILD, PATIENCE, ROOT
+from daemon import ADAPTD, PATIENCE, ROOT, SANITIZED
 
 UNIT = ROOT / "systemd/adaptd.service"
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
@@ -31,8 +31,11 @@ def told_to(manager, **more):
 
 
 def workers(daemon):
+    """Those of the UDP ports first."""
     tasks = Path(f"/proc/{daemon.process.pid}/task").iterdir()
-    found = sorted(int(task.name) for task in tasks if "worker" in (task / "comm").read_text())
+    names = {int(task.name): (task / "comm").read_text() for task in tasks}
+    found = sorted((task for task in names if "worker" in names[task]),
+                   key=lambda task: ("udp" not in names[task], task))
     assert found
     return found
 
@@ -76,11 +79,12 @@ def test_readiness_reloads_and_the_stop_are_announced(make_daemon, manager):
     assert manager.recv(100) == b"STOPPING=1"
 
 
-def test_the_watchdog_starves_while_one_worker_hangs(serve, manager):
+@pytest.mark.parametrize("worker", [0, -1], ids=["udp", "tcp"])
+def test_the_watchdog_starves_while_one_worker_hangs(serve, manager, worker):
     daemon = serve("threads: 2", env=told_to(manager, WATCHDOG_USEC="400000"))
     assert [manager.recv(100) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
     manager.settimeout(1)
-    with hung(workers(daemon)[-1]), pytest.raises(TimeoutError):
+    with hung(workers(daemon)[worker]), pytest.raises(TimeoutError):
         for _ in range(10 * PATIENCE):
             manager.recv(100)
     manager.settimeout(PATIENCE)
@@ -100,9 +104,17 @@ def test_the_journal_gets_priorities_and_no_timestamps(make_daemon):
 def test_workers_are_pinned_in_turn_and_freed_by_a_reload(serve):
     allowed = sorted(os.sched_getaffinity(0))
     daemon = serve(f"threads: 2\nrealtime: {{cpus: [{allowed[-1]}, {allowed[0]}]}}")
-    assert list(map(os.sched_getaffinity, workers(daemon))) == [{allowed[-1]}, {allowed[0]}]
+    assert list(map(os.sched_getaffinity, workers(daemon))) == [{allowed[-1]}, {allowed[0]}] * 2
     assert daemon.reload("threads: 2") and daemon.reload()
-    assert list(map(os.sched_getaffinity, workers(daemon))) == [set(allowed)] * 2
+    assert list(map(os.sched_getaffinity, workers(daemon))) == [set(allowed)] * 4
+
+
+def test_the_worker_of_a_new_udp_port_is_pinned_too(serve):
+    cpu = max(os.sched_getaffinity(0))
+    config = f"threads: 1\nrealtime: {{cpus: [{cpu}]}}\nlisteners:\n  - {{port: $port}}\n"
+    daemon = serve(config)
+    assert daemon.reload(config + "  - {port: $ingest_port}")
+    assert list(map(os.sched_getaffinity, workers(daemon))) == [{cpu}] * 3
 
 
 def test_pinning_that_failed_half_way_is_undone(serve):
@@ -111,7 +123,7 @@ def test_pinning_that_failed_half_way_is_undone(serve):
     daemon.reload(f"threads: 2\nrealtime: {{cpus: [{min(allowed)}, 1023]}}")
     assert "realtime.cpus" in daemon.log()
     assert daemon.reload("threads: 2")
-    assert list(map(os.sched_getaffinity, workers(daemon))) == [allowed] * 2
+    assert list(map(os.sched_getaffinity, workers(daemon))) == [allowed] * 4
 
 
 def test_a_cpu_that_is_not_there_stops_the_start(make_daemon):
@@ -128,5 +140,5 @@ def test_priority_and_locked_memory_are_taken_where_allowed(serve):
         assert os.sched_getscheduler(worker) == os.SCHED_FIFO
         assert os.sched_getparam(worker).sched_priority == 7
     assert os.sched_getscheduler(daemon.process.pid) == os.SCHED_OTHER
-    if "-fsanitize" not in (BUILD / "CMakeCache.txt").read_text():  # they ignore mlockall
+    if not SANITIZED:  # sanitizers ignore mlockall
         assert re.search(r"VmLck:\s+[1-9]", Path(f"/proc/{daemon.process.pid}/status").read_text())
