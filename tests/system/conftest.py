@@ -1,5 +1,7 @@
 """Fixtures that run the real program. The helpers behind them are in daemon.py."""
 
+import contextlib
+import itertools
 import os
 import subprocess
 import sys
@@ -18,16 +20,13 @@ ADDRESSES = "ip link set lo up && for a in 1.1 1.2 2.2; do ip address add 10.0.$
 @pytest.fixture
 def make_daemon(tmp_path):
     """Makes daemons that are not started yet, and ends them after the test."""
-    made = []
+    numbers = itertools.count()
+    with contextlib.ExitStack() as stack:
+        def make(config=None, *flags, **options):
+            made = Daemon(tmp_path / f"daemon{next(numbers)}", config, *flags, **options)
+            return stack.enter_context(contextlib.closing(made))
 
-    def make(config=None, *flags, **options):
-        folder = tmp_path / f"daemon{len(made)}"
-        made.append(Daemon(folder, config, *flags, **options))
-        return made[-1]
-
-    yield make
-    for each in made:
-        each.close()
+        yield make
 
 
 @pytest.fixture

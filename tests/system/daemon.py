@@ -1,5 +1,6 @@
 """Runs `adaptd serve` on free ports, and talks to it over real sockets."""
 
+import contextlib
 import json
 import os
 import random
@@ -21,6 +22,7 @@ ADAPTD = BUILD / "adaptd"
 REFERENCE = Path(os.environ.get("ADAPTD_REFERENCE", ROOT.parent / "shared"))
 HOST = "127.0.0.1"
 PATIENCE = 30  # seconds; the machine may be busy
+SANITIZED = "ADAPTD_SANITIZED" in os.environ  # then memory says little of the program's own
 
 _ports_given = set()
 _opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -57,10 +59,16 @@ def wait_for(condition, what="the condition", patience=PATIENCE):
     return value
 
 
+def assert_no_sanitizer_spoke(output):
+    assert not re.search(r"Sanitizer: |: runtime error: ", output), output
+
+
 def adaptd(*arguments, **options):
     """Runs a command to its end, and returns the process with its text output."""
-    return subprocess.run([ADAPTD, *map(str, arguments)], capture_output=True, text=True,
+    done = subprocess.run([ADAPTD, *map(str, arguments)], capture_output=True, text=True,
                           **{"timeout": 4 * PATIENCE, **options})
+    assert_no_sanitizer_spoke(done.stderr)
+    return done
 
 
 def plant(count, seed=1, noise=0.05):
@@ -182,6 +190,8 @@ class Daemon:
 
     def launch(self):
         """Starts the process with an empty log, and does not wait for it."""
+        if self.process:
+            assert_no_sanitizer_spoke(self.log())
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(self.command(), env=self.env, stdout=log, stderr=log)
         return self
@@ -224,9 +234,15 @@ class Daemon:
     def close(self):
         for client in self._clients:
             client.close()
-        if self.process:
-            self.kill()
-            print(self.log()[-4000:])
+        if not self.process:
+            return
+        if SANITIZED:  # leaks show only at an orderly end
+            self.process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(PATIENCE)
+        self.kill()
+        print(self.log()[-4000:])
+        assert_no_sanitizer_spoke(self.log())
 
     def log(self):
         return self.log_path.read_text(errors="replace")

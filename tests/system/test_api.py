@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from api_client import AWKWARD_NAMES, CONTROLLED, DESCRIPTION, channel_path, checked, teach
-from daemon import plant, plant_lines, wait_for
+from daemon import SANITIZED, plant, plant_lines, wait_for
 
 FIRST_ORDER = "channels: [{name: '*', model: {na: 1, nb: 1, nk: 1}, %s}]"
 
@@ -195,7 +195,8 @@ def test_history_is_capped_and_goes_to_the_channels_that_are_opened(serve):
         return checked(daemon, f"channels/{name}/history")["samples"]["output"]
 
     without, daemon = (serve(f"http: {{history_mib: {mib}}}", state="none") for mib in (0, 4))
-    assert 3 << 20 < resident_growth(daemon) - resident_growth(without) < 5 << 20
+    growth = resident_growth(daemon) - resident_growth(without)
+    assert SANITIZED or 3 << 20 < growth < 5 << 20
     assert checked(without, "channels/c0/history")["capacity"] == 0
 
     assert (recorded("c0"), recorded("c299")) == ([1], [])

@@ -1,16 +1,14 @@
 """Each limit of the sample ports, under a cap on memory, and peers that do not behave."""
 
-import os
 import socket
 import threading
 
 import pytest
 
-from daemon import plant_lines, wait_for
+from daemon import SANITIZED, plant_lines, wait_for
 
 MIB = 1 << 20
-# Sanitizers reserve terabytes, so their runs set this variable.
-CAPPED = () if "ADAPTD_SANITIZED" in os.environ else ("prlimit", f"--data={256 * MIB}")
+CAPPED = () if SANITIZED else ("prlimit", f"--data={256 * MIB}")  # sanitizers reserve terabytes
 SMALL = "channels: [{name: '*', model: {na: 1}, estimator: {method: exponential}}]\n"
 
 
@@ -67,7 +65,7 @@ def test_junk_series_fill_neither_the_memory_nor_the_log(serve):
     for batch in range(80):
         client.send("\n".join(f"{batch}-{i}{'x' * 990} y=1" for i in range(1000)))
     wait_for(lambda: daemon.metric("adaptd_samples_rejected_total") == 80000)
-    assert not CAPPED or daemon.resident_bytes() - before < 32 * MIB
+    assert SANITIZED or daemon.resident_bytes() - before < 32 * MIB
     assert 1 <= wait_for(lambda: daemon.log().count("no channel takes")) <= 4
 
 
@@ -123,7 +121,7 @@ def test_deaf_and_slow_peers_cost_bounded_memory_and_hold_up_no_one(serve):
     # In the end its samples are learnt all the same, and their replies are counted as dropped.
     wait_for(lambda: daemon.metric("adaptd_samples_total") == count + 10)
     sender.join()
-    assert not CAPPED or daemon.resident_bytes() - before < 8 * MIB
+    assert SANITIZED or daemon.resident_bytes() - before < 8 * MIB
     deaf.socket.shutdown(socket.SHUT_WR)
     delivered = deaf.socket.makefile("rb").readlines()
     assert all(line.startswith(b"deaf n=") and line.count(b" ") == 1 for line in delivered)
