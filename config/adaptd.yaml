@@ -6,7 +6,7 @@
 #bind: 0.0.0.0
 #allow: [10.20.0.0/16]
 
-#threads: 2
+#threads: 2                         # for TCP; each UDP port has its own
 #log_level: info
 
 # The dashboard, the API and the metrics. Beyond loopback, a change needs the token.
