@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <utility>
 
 #include "adaptd/channel/channel.hpp"
 #include "adaptd/control/pid_tuning.hpp"
@@ -156,14 +157,69 @@ bool integrates(const ArxModel& model, int input) {
   return true;
 }
 
+/// The inputs whose gain a drifting load may hide. Such a load spoils the free run.
+std::vector<int> hidden_gains(const Identification& found, const LogFindings& search) {
+  constexpr double spoilt = 3;  // times the one-step error
+  std::vector<int> hidden;
+  if (search.ranking.empty() || found.free_run_rpe < spoilt * found.rpe) return hidden;
+  // The filter looks ahead, which feedback would turn into a bias.
+  if (std::ranges::count(search.answering, true) > 0) return hidden;
+  for (int input = 0; input < std::ssize(found.fit.gains); ++input) {
+    if (found.fit.model.structure.inputs[input].nb > 0 && !found.fit.gains[input].determined &&
+        !integrates(found.fit.model, input)) {
+      hidden.push_back(input);
+    }
+  }
+  return hidden;
+}
+
+/// A load that drifts puts poles near 1 into the model, and the gain becomes a ratio of two
+/// errors. This takes ever quicker drift out of the log until two fits in a row agree on a gain,
+/// as they would not if the plant itself had a part that slow.
+void see_through_drift(Identification& found, const LogFindings& search, const ChannelSpec& spec) {
+  constexpr double shortest_reach = 20;
+  constexpr double most_halvings = 5;
+  constexpr double agreement = 0.03;
+  const double longest_reach = static_cast<double>(search.history.end()) / 8;
+  const double shrink = std::max(2.0, std::pow(longest_reach / shortest_reach, 1 / most_halvings));
+
+  std::vector<int> hidden = hidden_gains(found, search);
+  std::vector<Gain> earlier(found.fit.gains.size());
+  for (double reach = longest_reach; reach >= shortest_reach && !hidden.empty(); reach /= shrink) {
+    const LogFindings steady = search_without_drift(search, spec, std::llround(reach));
+    if (steady.ranking.empty()) return;
+    ChannelSpec gaussian;
+    gaussian.signals = spec.signals;
+    gaussian.model = spec_of(steady.model.structure);
+    const Snapshot fit = learn(gaussian, steady.history);
+    std::erase_if(hidden, [&](int input) {
+      Gain gain = fit.gains[input];
+      const Gain before = std::exchange(earlier[input], gain);
+      const double gap = std::abs(gain.value - before.value);
+      if (!gain.determined || !before.determined || gap > agreement * std::abs(gain.value)) {
+        return false;
+      }
+      gain.stddev = std::max(gain.stddev, gap);
+      found.fit.gains[input] = gain;
+      found.responses[input] = response_model(fit.model, steady, spec, input);
+      found.notes.push_back(fmt::format(
+          "A load seems to drift. The gain and times of {} are those of the log without its swings "
+          "slower than about {:.0f} samples, and not those of the coefficients.",
+          spec.signals.inputs[input], 2 * reach * search.decimate));
+      return true;
+    });
+  }
+}
+
 void describe_inputs(Identification& found) {
   const int decimate = found.spec.decimate;
   for (int input = 0; input < std::ssize(found.spec.signals.inputs); ++input) {
-    const Dynamics& seen = found.dynamics.emplace_back(dynamics(found.fit.model, input, decimate));
+    const ArxModel& model = found.responses[input];
+    const Dynamics& seen = found.dynamics.emplace_back(dynamics(model, input, decimate));
     std::optional<PidAdvice>& pid = found.pid.emplace_back();
     if (known(seen.dead_time) &&
         (found.fit.gains[input].determined || integrates(found.fit.model, input))) {
-      pid = advise_pid(found.fit.model, input);
+      pid = advise_pid(model, input);
     }
     if (!pid) continue;
     for (double* time : {&pid->time_constant, &pid->dead_time, &pid->reset, &pid->rate}) {
@@ -263,6 +319,10 @@ Identification identify(LogRecord record, const ChannelSpec& spec, std::optional
                     spec.signals.output, frozen));
   }
   assess(found, search.history);
+  for (int input = 0; input < std::ssize(spec.signals.inputs); ++input) {
+    found.responses.push_back(response_model(found.fit.model, search, spec, input));
+  }
+  see_through_drift(found, search, spec);
   doubt_twins(found, search.history);
   describe_inputs(found);
   advise(found, search, record);

@@ -94,7 +94,7 @@ double correlation(const History& history, int first, int second) {
          deviation(history, second);
 }
 
-double free_run_error(const ArxModel& model, const History& history) {
+std::vector<double> free_run_errors(const ArxModel& model, const History& history) {
   const Structure& structure = model.structure;
   History::Signals used = 0;
   for (int signal = 1; const InputLags& lags : structure.inputs) {
@@ -116,12 +116,16 @@ double free_run_error(const ArxModel& model, const History& history) {
     std::copy_n(outputs.begin(), structure.na, lags.begin());
     const double y = std::inner_product(x.begin(), x.begin() + structure.first_noise(),
                                         model.coefficients.begin(), 0.0);
-    if (!known(y * y)) return absent;
+    if (!known(y * y)) return std::vector(errors.size(), absent);
     std::shift_right(outputs.begin(), outputs.begin() + structure.na, 1);
     outputs[0] = y;
     if (history.measured(t, 0)) errors[t] = history.value(t, 0) - y;
   }
-  return root_mean_square(errors);
+  return errors;
+}
+
+double free_run_error(const ArxModel& model, const History& history) {
+  return root_mean_square(free_run_errors(model, history));
 }
 
 Whiteness test_whiteness(std::span<const double> residuals, const Structure& structure) {

@@ -176,7 +176,8 @@ std::string identification_json(const Identification& found, const std::string& 
   json["structures"] = structures_json(found);
   json.update(process_json(fit.model, fit.gains, names, scale));
   Json& advice = json["pid"] = Json::object();
-  for (std::size_t input = 0; const auto& pid : found.pid) {
+  for (int input = 0; const auto& pid : found.pid) {
+    json["dynamics"][names.inputs[input]] = dynamics_json(found.responses[input], input, scale);
     advice[names.inputs[input++]] = pid ? pid_json(*pid, scale) : Json();
   }
   json["fit"]["one_step"] = fit_of(found.rpe);

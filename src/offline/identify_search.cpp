@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "adaptd/estimate/structure_search.hpp"
+#include "adaptd/offline/identify_filters.hpp"
 #include "adaptd/offline/identify_fit.hpp"
 
 namespace adaptd {
@@ -94,13 +95,10 @@ int spare_samples(const History& history) {
   return spare;
 }
 
-LogFindings search_up_to(int order, const LogRecord& record, const ChannelSpec& spec,
-                         int decimate) {
-  const SearchSpace space = space_of(spec, decimate);
-  const SearchLimits limits = limits_of(space, order);
-  LogFindings found{decimate, record.history(decimate, limits.longest_lag())};
+/// Searches `found.history` in rounds, each guided by the last, and fills in the rest.
+void climb(LogFindings& found, const SearchSpace& space, const SearchLimits& limits,
+           bool drop_spikes) {
   found.model.structure = empty_structure(space);
-
   StructureSearch search(space, limits);
   for (int round = 0; round < most_rounds; ++round) {
     const Structure before = found.model.structure;
@@ -119,14 +117,51 @@ LogFindings search_up_to(int order, const LogRecord& record, const ChannelSpec& 
     found.model.coefficients.resize(found.model.structure.size());
     found.at_limit = decimation_for(search, search.rows()) > 1;
 
-    const int spikes = spec.estimator.outliers ? remove_spikes(found.model, found.history) : 0;
+    const int spikes = drop_spikes ? remove_spikes(found.model, found.history) : 0;
     found.spikes += spikes;
     if (spikes == 0 && !may_climb(search, before)) break;
   }
+}
+
+LogFindings search_up_to(int order, const LogRecord& record, const ChannelSpec& spec,
+                         int decimate) {
+  const SearchSpace space = space_of(spec, decimate);
+  const SearchLimits limits = limits_of(space, order);
+  LogFindings found{decimate, record.history(decimate, limits.longest_lag())};
+  climb(found, space, limits, spec.estimator.outliers);
   return found;
 }
 
 }  // namespace
+
+LogFindings search_without_drift(const LogFindings& log, const ChannelSpec& spec,
+                                 History::Index reach) {
+  const SearchSpace space = space_of(spec, log.decimate);
+  LogFindings found{log.decimate, without_drift(log.history, reach)};
+  climb(found, space, limits_of(space, log_order), false);
+  return found;
+}
+
+ArxModel response_model(const ArxModel& joint, const LogFindings& log, const ChannelSpec& spec,
+                        int input) {
+  const std::vector<InputLags>& lags = joint.structure.inputs;
+  const auto used = std::ranges::count_if(lags, [](InputLags each) { return each.nb > 0; });
+  if (!spec.model.automatic() || used < 2 || lags[input].nb == 0 || !stable(joint)) return joint;
+
+  SearchSpace space = space_of(spec, log.decimate);
+  space.inputs = 1;
+  space.manipulated = lags[input].nk > 0 ? 0 : -1;
+  LogFindings alone{log.decimate, without_others(joint, log.history, input)};
+  climb(alone, space, limits_of(space, log_order), false);
+  if (!shows_an_input(alone) || !stable(alone.model) ||
+      !(free_run_error(alone.model, alone.history) < free_run_error(joint, log.history))) {
+    return joint;
+  }
+  const InputLags own = alone.model.structure.inputs[0];
+  alone.model.structure.inputs.assign(lags.size(), {});
+  alone.model.structure.inputs[input] = own;
+  return std::move(alone.model);
+}
 
 LogFindings search_log(const LogRecord& record, const ChannelSpec& spec, int decimate) {
   LogFindings found = search_up_to(log_order, record, spec, decimate);

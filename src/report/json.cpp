@@ -32,17 +32,6 @@ void add_baselines(Json& gains, const Snapshot& snapshot) {
   }
 }
 
-Json dynamics_json(const ArxModel& model, int input, const TimeScale& scale) {
-  Dynamics found = dynamics(model, input, scale.decimate);
-  for (double& time_constant : found.time_constants) time_constant *= scale.sample;
-  Json json;
-  json["time_constants"] = found.time_constants;
-  json["dead_time"] = found.dead_time * scale.sample;
-  json["step_response"] =
-      step_response(model, input, std::min(found.settling_steps, max_response_steps));
-  return json;
-}
-
 void add_belief(Json& json, const Snapshot& snapshot, const SignalNames& names) {
   const Structure& structure = snapshot.model.structure;
   json["structure"] = structure_json(structure);
@@ -144,6 +133,17 @@ Json structure_json(const Structure& structure) {
   }
   json["nc"] = structure.nc;
   json["offset"] = structure.offset;
+  return json;
+}
+
+Json dynamics_json(const ArxModel& model, int input, const TimeScale& scale) {
+  Dynamics found = dynamics(model, input, scale.decimate);
+  for (double& time_constant : found.time_constants) time_constant *= scale.sample;
+  Json json;
+  json["time_constants"] = found.time_constants;
+  json["dead_time"] = found.dead_time * scale.sample;
+  json["step_response"] =
+      step_response(model, input, std::min(found.settling_steps, max_response_steps));
   return json;
 }
 

@@ -24,6 +24,7 @@ struct Identification {
   std::vector<RankedStructure> structures;  ///< the best few; none if the structure was given
 
   Snapshot fit;  ///< of a channel that has learnt the whole log and forgotten nothing
+  std::vector<ArxModel> responses;            ///< for each input, the model behind the next two
   std::vector<Dynamics> dynamics;             ///< for each input, in samples
   std::vector<std::optional<PidAdvice>> pid;  ///< for each input, in samples
 

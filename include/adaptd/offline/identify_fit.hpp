@@ -21,8 +21,10 @@ double deviation(const History& history, int signal, History::Index from = 0);
 /// The correlation of two signals over the samples in which both were measured.
 double correlation(const History& history, int first, int second);
 
-/// The RMS error of the model driven by the inputs alone. It starts from measured outputs, and
-/// again after each long gap. Absent if it runs away.
+/// The errors of the model driven by the inputs alone. It starts from measured outputs, and again
+/// after each long gap. All are absent if it runs away.
+std::vector<double> free_run_errors(const ArxModel& model, const History& history);
+/// Their RMS.
 double free_run_error(const ArxModel& model, const History& history);
 
 /// Ljung and Box's test of residuals for autocorrelation.

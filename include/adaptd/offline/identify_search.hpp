@@ -26,4 +26,14 @@ LogFindings search_log(const LogRecord& record, const ChannelSpec& spec, int dec
 /// Tries decimations 1, 2, 5, 10, 20 and so on until an input shows its effect within the limits.
 LogFindings search_decimations(const LogRecord& record, const ChannelSpec& spec);
 
+/// The search again, on the history `without_drift`.
+LogFindings search_without_drift(const LogFindings& log, const ChannelSpec& spec,
+                                 History::Index reach);
+
+/// The model to read one input's dynamics from. The inputs of `joint` share their poles, so a weak
+/// input can take on the lags of a strong one. It is therefore searched again with the others'
+/// effect taken out, and gets that model if it simulates the log better.
+ArxModel response_model(const ArxModel& joint, const LogFindings& log, const ChannelSpec& spec,
+                        int input);
+
 }  // namespace adaptd

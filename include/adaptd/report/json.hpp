@@ -38,6 +38,9 @@ Json by_coefficient(std::span<const double> values, const Structure& structure,
 /// {na, nb, nk, nc, offset}, as in the configuration.
 Json structure_json(const Structure& structure);
 
+/// {time_constants, dead_time, step_response} of one input.
+Json dynamics_json(const ArxModel& model, int input, const TimeScale& scale);
+
 /// {gain, time_unit, step, dynamics, poles}, where `gain` and `dynamics` are keyed by input.
 Json process_json(const ArxModel& model, std::span<const Gain> gains, const SignalNames& names,
                   const TimeScale& scale);

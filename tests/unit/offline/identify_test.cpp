@@ -158,6 +158,46 @@ TEST_CASE("a level gets PID settings, and a drifting load gives none of the wron
   }
 }
 
+TEST_CASE("a drifting load hides neither the gain nor the times") {
+  auto rows = Lag{.time_constant = 15,
+                  .hold = 40,
+                  .samples = 3000,
+                  .equation_noise = 0,
+                  .sensor_noise = 0.02}
+                  .rows();
+  for (int t = 0; auto& row : rows) row[0] += std::sin(t++ / 250.0);
+  const Identification found = identify_rows(rows);
+  CHECK(found.fit.gains[0].determined);
+  CHECK(near(found.fit.gains[0].value, 2, 0.02));
+  CHECK(near(found.dynamics[0].time_constants.at(0), 15, 0.05));
+  CHECK(notes(found, "seems to drift"));
+}
+
+TEST_CASE("a weak input that wanders does not take on the lag of a strong one") {
+  for (const double lag : {7.0, 35.0}) {
+    CAPTURE(lag);
+    auto rows = Lag{.time_constant = 16,
+                    .gain = 10,
+                    .hold = 40,
+                    .samples = 3000,
+                    .equation_noise = 0,
+                    .sensor_noise = 0.1}
+                    .rows();
+    std::mt19937 random(2);
+    std::normal_distribution<double> step(0, 0.1);
+    double v = 0;
+    double effect = 0;
+    for (auto& row : rows) {
+      effect += (0.5 * v - effect) * (1 - std::exp(-1 / lag));
+      row[0] += effect;
+      row[2] = v += step(random);
+    }
+    const Identification found = identify_rows(rows);
+    CHECK(near(found.dynamics[0].time_constants.at(0), 16, 0.05));
+    CHECK(near(found.dynamics[1].time_constants.at(0), lag, 0.25));
+  }
+}
+
 TEST_CASE("the rows of a stuck sensor are left out, but not those of a coarse one at rest") {
   auto rows = Lag{25, 2, 7, 60, 3000, 0, 0.02}.rows();
   auto coarse = rows;
