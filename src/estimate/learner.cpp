@@ -8,6 +8,7 @@ namespace {
 
 constexpr int longest_gated_bridge = 8;  // after more guessed outputs, nothing is a surprise
 constexpr double boldest_strides = 3;
+constexpr double leap = 3;             // spans beyond its span, of an input
 constexpr int spare_warming_rows = 3;  // beyond the number of coefficients
 
 // An output that repeats itself as predicted is a plant at rest behind a clean sensor. Forgetting
@@ -155,6 +156,15 @@ void Learner::bridge(const Row& row) {
   residuals_.push(0);
 }
 
+bool Learner::admit_beyond_span(int input, History::Index t, double value) {
+  if (faulty_input(input, t, value)) return false;
+  const Span& span = lags_.span(1 + input);
+  if (watch_ && span.width() >= 0 && span.excess(value) > leap * span.width()) {
+    watch_->note_leap(history(), input);
+  }
+  return true;
+}
+
 /// Returns false if a lasting fault has made the learner start again.
 bool Learner::take_inputs(History::Index t, std::span<const double> inputs, bool frozen,
                           Report& report) {
@@ -165,7 +175,7 @@ bool Learner::take_inputs(History::Index t, std::span<const double> inputs, bool
       ahead_stands_ = false;
     }
     if (!known(value)) continue;
-    if (lags_.span(1 + input).holds(value) || !faulty_input(input, t, value)) {
+    if (lags_.span(1 + input).holds(value) || admit_beyond_span(input, t, value)) {
       lags_.record(1 + input, t, value, !frozen);
       if (lags_.resting(input) == shortest_rest) [[unlikely]]
         note_gain_at_rest(input);

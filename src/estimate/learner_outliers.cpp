@@ -132,15 +132,17 @@ void Learner::judge_held(const Row& row, double y, bool surprising, Report& repo
   const bool explores =
       real.measured && model_.rows() > settled_rows &&
       row.prediction.limit > exploring_limits * std::abs(surprises_.held().back().error);
+  // Nor is it a spike if the output jumped along with an input's first move.
+  const bool moved = explores || (watch_ && watch_->leapt_at(history(), surprises_.held()[0].t));
   const Surprises::Evidence evidence{error, gate(row.prediction), y - real.prediction.mean,
                                      gate(real.prediction)};
   const bool a_later_lag_may_tell =
       row.t - surprises_.held().back().t < std::min(model_.structure().na, Surprises::most_held);
-  if (!explores && !surprising && !evidence.tells() && !surprises_.bets_on_real() &&
+  if (!moved && !surprising && !evidence.tells() && !surprises_.bets_on_real() &&
       a_later_lag_may_tell) {
     return accept(row, y, report);
   }
-  const auto outcome = explores ? Surprise::shock : surprises_.judge(evidence);
+  const auto outcome = moved ? Surprise::shock : surprises_.judge(evidence);
   if (!outcome) return hold(row, real, y, report);
   release_held(*outcome, report);
   accept(*outcome == Surprise::spike ? row : real, y, report);

@@ -227,7 +227,7 @@ void StructureChoice::best_coefficients(const LagPool& pool, std::span<double> t
 
 void StructureChoice::serialize(Archive& archive, const LagPool& pool) {
   archive.fixed(findings_);
-  archive.choice(stage_, Stage::fit);
+  archive.choice(stage_, Stage::done);
   archive(answering_, work_, queued_, queue_, focus_, cursor_, settled_, visits_, to_beat_,
           others_cost_, with_, without_, trial_, current_);
   archive.fixed(ranking_);

@@ -8,7 +8,7 @@
 namespace adaptd {
 
 void DelayHint::serialize(Archive& archive) {
-  archive(delay, evidence, at_once, restless);
+  archive(delay, evidence, at_once);
   archive.require(delay >= 1 && delay <= longest_delay);
 }
 
@@ -17,7 +17,7 @@ void DelayScreen::start(int input, int output_lags, bool offset) {
   output_lags_ = output_lags;
   offset_ = offset;
   seen_ = false;
-  rows_ = moves_ = input_origin_ = 0;
+  rows_ = input_origin_ = 0;
   short_.clear(short_columns);
   origin_ = {};
   products_ = {};
@@ -69,7 +69,6 @@ Operations DelayScreen::add(const History& history, History::Index t, const ArxM
     row[0] = 1;
   }
   ++rows_;
-  moves_ += recent_[0] != recent_[1] ? 1 : 0;
   short_.add(row.data());
   for (int column = 0; column < short_columns; ++column) {
     if (row[column] != 0) add_scaled(products_[column].data(), row[column], recent_.data(), lags);
@@ -94,7 +93,6 @@ Operations DelayScreen::score(int delay, DelayHint& hint) {
     return std::max(work_.at(output, output), rounding_share * short_.at(output, output));
   };
   work_.sweep(0, rows_);
-  const bool drifts = work_.at(second, first) > work_.at(first, first) / 2;
   for (int i = 1; i < output; ++i) work_.sweep(i, short_.at(i, i));
   const double without = residual();
   const double freedom = std::max(rows_ - short_columns - 1, 0.0);
@@ -106,9 +104,7 @@ Operations DelayScreen::score(int delay, DelayHint& hint) {
 
   const double evidence = std::max(alone, paired) - delay_cost(delay);
   if (delay == 0) {
-    hint = {.evidence = -price - delay_cost(longest_delay),
-            .at_once = evidence > 0,
-            .restless = drifts && moves_ > 0.8 * rows_};
+    hint = {.evidence = -price - delay_cost(longest_delay), .at_once = evidence > 0};
   } else if (evidence > hint.evidence) {
     hint.delay = delay;
     hint.evidence = evidence;
@@ -117,8 +113,7 @@ Operations DelayScreen::score(int delay, DelayHint& hint) {
 }
 
 void DelayScreen::serialize(Archive& archive) {
-  archive(seen_, input_origin_, origin_, recent_, rows_, moves_, short_, products_, squares_,
-          neighbours_);
+  archive(seen_, input_origin_, origin_, recent_, rows_, short_, products_, squares_, neighbours_);
   archive.require(short_.columns() == short_columns);
 }
 

@@ -1,7 +1,6 @@
 #include "adaptd/estimate/structure_search.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "adaptd/base/archive.hpp"
@@ -12,6 +11,7 @@ namespace {
 /// The screen's short model must leave this share of the rows complete.
 constexpr double screen_survival = 0.3;
 constexpr int most_votes = 3;
+constexpr double rows_to_acquit = 100;  ///< fewer may not show a slow integral
 constexpr int near_limit = longest_delay - 4;
 constexpr double plain_evidence = 0.05;  ///< from each row: a tenth of the error's variance
 
@@ -25,15 +25,6 @@ double memory_of(const ArxModel& model) {
     moment += lag * a;
   }
   return rest > 0 ? moment / rest : std::numeric_limits<double>::infinity();
-}
-
-/// Whether the step response jumps at once and then dies away or turns round. Hardly a process
-/// does that, and the inverse of every controller with integral action does.
-bool jump_fades(const ArxModel& model, int input) {
-  constexpr double remnant = 0.2;
-  std::array<double, longest_delay> response;
-  step_response(model, input, response);
-  return response.back() / response.front() < remnant;
 }
 
 /// Whether an input within reach explains half of the one-step error's variance. Such an input is
@@ -99,46 +90,54 @@ Operations StructureSearch::step(const History& history) {
     const auto longest = std::min<History::Index>(longest_delay, end_ * 2 / 3);
     return delay_ <= longest ? screen_.score(delay_++, hints_[input_]) : next_input(history);
   }
-  if (stage_ >= Stage::choose) return choose();
+  if (stage_ == Stage::choose || stage_ == Stage::rechoose) return choose(history);
   return row_ < end_ ? take_row(history) : end_pass(history);
 }
 
-Operations StructureSearch::choose() {
+Operations StructureSearch::choose(const History& history) {
   const Operations cost = choice_.step(pool_);
   if (!choice_.done()) return cost;
   const bool first_choice = std::exchange(stage_, Stage::idle) == Stage::choose;
   if (!found()) return cost;
   guide_.structure = choice_.ranking()[0].structure;
   choice_.best_coefficients(pool_, guide_.coefficients);
-  if (const History::Signals answering = first_choice ? judge_feedback() : 0; answering != 0) {
-    choice_.start(current_, answering);
-    stage_ = Stage::rechoose;
-  }
+  if (first_choice) probe_from(history, 0);
   return cost;
 }
 
-// A controller makes u[t] from y[t], so a regression of y[t] on u[t] fits well, but is the
-// controller's inverse. No statistic of the second order tells that from a plant; its shape does.
-History::Signals StructureSearch::judge_feedback() {
-  History::Signals answering = 0;
-  for (int input = 0; input < space_.inputs; ++input) {
-    const auto [nb, nk] = guide_.structure.inputs[input];
-    if (nb == 0 || nk > 0) continue;
-    int& votes = feedback_votes_[input];
-    // A faint effect has no clear shape.
-    if (choice_.findings()[input].evidence > plain_evidence * rows()) {
-      const bool suspect = hints_[input].restless && jump_fades(guide_, input);
-      votes = std::clamp(votes + (suspect ? 1 : -1), -most_votes, most_votes);
-    }
-    if (votes > 0) answering |= History::Signals{2} << input;
+// Probes the next input with a plain effect at lag 0; a faint one has no clear shape. After the
+// last, chooses again if the best structure takes feedback for a cause.
+void StructureSearch::probe_from(const History& history, int input) {
+  const auto at_once = [&](int i) {
+    return guide_.structure.inputs[i].nb > 0 && guide_.structure.inputs[i].nk == 0;
+  };
+  for (; input < space_.inputs; ++input) {
+    if (!at_once(input) || !(choice_.findings()[input].evidence > plain_evidence * rows()))
+      continue;
+    input_ = input;
+    probe_.start();
+    return begin_pass(history, Stage::probe);
   }
-  return answering;
+  History::Signals signals = 0;
+  for (int i = 0; i < space_.inputs; ++i) {
+    if (at_once(i) && answering(i)) signals |= History::Signals{2} << i;
+  }
+  stage_ = signals != 0 ? Stage::rechoose : Stage::idle;
+  if (signals != 0) choice_.start(current_, signals);
+}
+
+void StructureSearch::vote_on_feedback() {
+  const Cause cause = cause_of_jump(guide_, input_, probe_.signs());
+  int& votes = feedback_votes_[input_];
+  if (cause == Cause::controller) votes = std::min(votes + 1, most_votes);
+  if (cause == Cause::plant && votes > (rows() < rows_to_acquit ? 0 : -most_votes)) --votes;
 }
 
 Operations StructureSearch::take_row(const History& history) {
   const History::Index t = row_++;
   if (stage_ == Stage::survey) return loss_.add(history, t);
   if (stage_ == Stage::gather) return pool_.add(history, t);
+  if (stage_ == Stage::probe) return probe_.add(history, t, input_);
   const Operations cost = screen_.shift(history, t);
   // What came before the very first sample is unknown; what left the ring was not held.
   const bool lags_known = history.begin() == 0 || t >= history.begin() + DelayScreen::lags;
@@ -157,6 +156,11 @@ Operations StructureSearch::end_pass(const History& history) {
     stage_ = Stage::score;
     delay_ = 0;
     return 1;
+  }
+  if (stage_ == Stage::probe) {
+    vote_on_feedback();
+    probe_from(history, input_ + 1);
+    return probe_.cost();
   }
   stage_ = Stage::choose;
   choice_.start(current_, 0);
@@ -213,6 +217,10 @@ void StructureSearch::serialize(Archive& archive) {
     archive.require(space_.inputs > 0);
     if (archive.is_loading()) start_screen();
     archive(screen_);
+  }
+  if (stage_ == Stage::probe) {
+    archive.require(space_.inputs > 0 && guide_.structure.inputs[input_].nb > 0);
+    archive(probe_);
   }
   if (running() && stage_ >= Stage::gather) archive(pool_);
   if (running() && stage_ >= Stage::choose) choice_.serialize(archive, pool_);

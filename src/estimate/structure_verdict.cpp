@@ -173,6 +173,26 @@ bool StructureVerdict::prune(const StructureSearch& search) {
   return proposal_.size() > 0 && (wrong_delay || 4 * proposal_.size() < 3 * current.size());
 }
 
+bool StructureVerdict::meet(const Structure& current, History::Signals inputs, int delay) {
+  // The first sample of an answer may have been too faint to see.
+  const InputLags seen{.nb = 3, .nk = delay > 1 ? delay - 1 : delay};
+  proposal_ = current;
+  for (int input = 0; input < space_.inputs; ++input) {
+    InputLags& lags = proposal_.inputs[input];
+    if ((inputs >> input & 1U) == 0 || overlap(lags, {1, delay}).nb > 0) continue;
+    if (const InputLags both = spanning(lags, seen); both.nb <= limits_.order) {
+      lags = both;
+    } else if (proven_[input] == 0) {
+      lags = seen;
+    }
+  }
+  return proposal_ != current && within(proposal_, space_, limits_);
+}
+
+bool StructureVerdict::any_proven() const {
+  return std::ranges::any_of(proven_, [](double variance) { return variance > 0; });
+}
+
 void StructureVerdict::forget() {
   std::ranges::fill(proven_, 0.0);
   witnesses_ = 0;

@@ -86,6 +86,7 @@ const Structure* StructureWatch::advance(const History& history, const Structure
   const History::Index now = history.end();
   schedule_.credit = std::min(schedule_.credit + income, most_credit);
   if (coarse_) coarse_->advance(history, current);
+  if (onset_.open() && meet_onset(history, current)) return &verdict_.proposal();
   if (now % check_every == 0 && known(misfit_.variance)) check_fit(history);
   if (!search_.running() && !start_if_due(now, current)) return nullptr;
 
@@ -94,6 +95,29 @@ const Structure* StructureWatch::advance(const History& history, const Structure
   if (search_.running()) return nullptr;
   const bool better = schedule_.extra_running ? conclude_extra(now) : conclude_regular(now);
   return better ? &verdict_.proposal() : nullptr;
+}
+
+void StructureWatch::note_leap(const History& history, int input) {
+  if (space_.output_lags) onset_.note_leap(history, input);
+}
+
+bool StructureWatch::meet_onset(const History& history, const Structure& current) {
+  const std::optional<int> delay = onset_.answer(history);
+  if (!delay) return false;
+  History::Signals causes = onset_.leapers(history);
+  for (int input = 0; input < space_.inputs && *delay == 0; ++input) {
+    if (search_.answering(input)) causes &= ~(History::Signals{1} << input);
+  }
+  if (!verdict_.meet(current, causes, *delay)) return false;
+
+  // A rest says little, and without it the switch and the next searches are quick.
+  if (!verdict_.any_proven()) since_ = std::max(since_, onset_.at() + *delay - first_search);
+  search_.abandon();
+  verdict_.withdraw();
+  schedule_.suspect = never;
+  schedule_.regular = history.end() + first_search;
+  misfit_ = {};
+  return true;
 }
 
 void StructureWatch::check_fit(const History& history) {
@@ -214,6 +238,7 @@ void StructureWatch::restart() {
   if (coarse_) coarse_->restart();
   search_.forget();
   verdict_.forget();
+  onset_ = {};
   since_ = 0;
   schedule_ = {};
   misfit_ = {};
@@ -223,9 +248,9 @@ void StructureWatch::restart() {
 
 void StructureWatch::serialize(Archive& archive) {
   Schedule& s = schedule_;
-  archive(search_, verdict_, since_, s.regular, s.started, s.suspect, s.extra, s.usual_variance,
-          s.extra_running, s.postponed, s.credit, misfit_.variance, misfit_.sum, misfit_.onset,
-          blur_votes_, strain_votes_, decimation_);
+  archive(search_, verdict_, onset_, since_, s.regular, s.started, s.suspect, s.extra,
+          s.usual_variance, s.extra_running, s.postponed, s.credit, misfit_.variance, misfit_.sum,
+          misfit_.onset, blur_votes_, strain_votes_, decimation_);
   if (coarse_) archive(*coarse_);
   const auto modest = [](std::int64_t n) { return n > -(1LL << 62) && n < 1LL << 62; };
   archive.require(std::ranges::all_of(

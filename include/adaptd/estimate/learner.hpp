@@ -89,6 +89,7 @@ class Learner {
   void predict(Row& row) const;
   void restrain(Row& row) const;
   Interval calibrated(const Prediction& prediction, History::Index t) const;
+  bool admit_beyond_span(int input, History::Index t, double value);
   bool take_inputs(History::Index t, std::span<const double> inputs, bool frozen, Report& report);
   void bridge(const Row& row);
   bool idle(const Row& row, double y);

@@ -64,7 +64,7 @@ class StructureChoice {
   /// The log evidence that one coefficient costs.
   double price(double rows) const;
 
-  /// Of a choice under way on `pool`.
+  /// Of a choice begun on `pool`.
   void serialize(Archive& archive, const LagPool& pool);
 
  private:

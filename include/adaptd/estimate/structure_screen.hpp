@@ -17,8 +17,6 @@ struct DelayHint {
   int delay = 1;         ///< the best of those from 1 up
   double evidence = 0;   ///< for that delay against no effect, as log odds
   bool at_once = false;  ///< whether the input of the same sample seems to tell something
-  /// It drifts with a change at most samples, as a controller's output does.
-  bool restless = false;
 
   void serialize(Archive& archive);
 };
@@ -64,7 +62,6 @@ class DelayScreen {
   std::array<double, lags> recent_{};  ///< u[t], u[t-1], ...
 
   double rows_ = 0;
-  double moves_ = 0;  ///< rows at which the input changed
   Moments short_{short_columns};
   std::array<std::array<double, lags>, short_columns> products_{};  ///< of a column and each lag
   std::array<double, lags> squares_{};

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "adaptd/estimate/structure_choice.hpp"
+#include "adaptd/estimate/structure_feedback.hpp"
 
 namespace adaptd {
 
@@ -39,14 +40,18 @@ class StructureSearch {
   /// The best structure of the latest search that found one. Its coefficients are padded.
   const ArxModel& guide() const { return guide_; }
 
+  /// Whether the searches so far take an input for a controller's output.
+  bool answering(int input) const { return feedback_votes_[input] > 0; }
+
   void serialize(Archive& archive);
 
  private:
-  enum class Stage : std::uint8_t { survey, screen, score, gather, choose, rechoose, idle };
+  enum class Stage : std::uint8_t { survey, screen, score, gather, choose, probe, rechoose, idle };
 
   Operations step(const History& history);
-  Operations choose();
-  History::Signals judge_feedback();
+  Operations choose(const History& history);
+  void probe_from(const History& history, int input);
+  void vote_on_feedback();
   Operations take_row(const History& history);
   Operations end_pass(const History& history);
   Operations next_input(const History& history);
@@ -61,12 +66,13 @@ class StructureSearch {
   History::Index first_ = 0;
   History::Index row_ = 0;  ///< of the pass over the history
   History::Index end_ = 0;
-  int input_ = 0;  ///< being screened
+  int input_ = 0;  ///< being screened or probed
   int delay_ = 0;  ///< being scored
   Structure current_;
   LossSurvey loss_;
   DelayScreen screen_;
   std::vector<DelayHint> hints_;
+  FeedbackProbe probe_;
   std::vector<int> feedback_votes_;  ///< for each input, kept from search to search
   LagPool pool_;
   StructureChoice choice_;

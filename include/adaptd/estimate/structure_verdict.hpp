@@ -30,10 +30,16 @@ class StructureVerdict {
   void withdraw() { awaiting_ = false; }
   /// After `weigh`: counts that search as a witness, and returns whether it now proposes to shrink.
   bool prune(const StructureSearch& search);
+  /// Proposes lags around the delay after which the output answered a leap of some inputs, a
+  /// bit for each. Returns whether any are new.
+  bool meet(const Structure& current, History::Signals inputs, int delay);
   const Structure& proposal() const { return proposal_; }
 
   /// Whether an input moved about as much as whenever it showed its effect.
   bool lively(const StructureSearch& search, int input) const;
+
+  /// Whether any input in use has shown its effect.
+  bool any_proven() const;
 
   void forget();
   void serialize(Archive& archive);

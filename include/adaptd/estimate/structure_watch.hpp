@@ -9,6 +9,7 @@
 
 #include "adaptd/estimate/history.hpp"
 #include "adaptd/estimate/structure_coarse.hpp"
+#include "adaptd/estimate/structure_onset.hpp"
 #include "adaptd/estimate/structure_search.hpp"
 #include "adaptd/estimate/structure_verdict.hpp"
 #include "adaptd/model/structure.hpp"
@@ -32,6 +33,13 @@ class StructureWatch {
   /// Called once for each new sample; does not allocate. Returns a better structure than
   /// `current`, which the caller adopts, or null.
   const Structure* advance(const History& history, const Structure& current);
+
+  /// In the latest sample an input went far beyond all its earlier values.
+  void note_leap(const History& history, int input);
+  /// Whether such a leap came at sample t, has lasted, and has no answer yet.
+  bool leapt_at(const History& history, History::Index t) const {
+    return onset_.open() && onset_.at() == t && onset_.leapers(history) != 0;
+  }
 
   /// The first sample that the latest proposal describes; those before had another structure.
   History::Index valid_from() const { return since_; }
@@ -75,6 +83,7 @@ class StructureWatch {
     History::Index onset = 0;
   };
 
+  bool meet_onset(const History& history, const Structure& current);
   void check_fit(const History& history);
   void suspect_change(History::Index now);
   bool start_if_due(History::Index now, const Structure& current);
@@ -87,6 +96,7 @@ class StructureWatch {
   SearchLimits limits_;
   StructureSearch search_;
   StructureVerdict verdict_;
+  Onset onset_;
   std::optional<CoarseModel> coarse_;
   History::Index since_ = 0;
   Schedule schedule_;

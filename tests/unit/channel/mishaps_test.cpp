@@ -86,6 +86,46 @@ TEST_CASE("a step test from rest is learnt, however far the output goes") {
   CHECK(channel.snapshot().gains[0].value == doctest::Approx(3).epsilon(0.1));
 }
 
+TEST_CASE("an input's first move gives its delay within a few samples of the answer") {
+  for (const int nk : {0, 5, 30}) {
+    for (const int rest : {40, 3000}) {
+      INFO("nk ", nk, " after a rest of ", rest);
+      Channel channel(unconfigured());
+      TestPlant random;
+      std::vector<double> u;
+      double y = 0;
+      for (int t = 0; t <= rest + nk + 4; ++t) {
+        u.push_back(t < rest ? 0 : 2 + random.normal() / 2);
+        y = 0.8 * y + (t < nk ? 0 : u[t - nk]) + 0.02 * random.normal();
+        channel.step(Reading{u[t], y}.sample());
+      }
+      const InputLags lags = channel.snapshot().model.structure.inputs[0];
+      CHECK((lags.nk <= nk && nk < lags.nk + lags.nb));
+    }
+  }
+}
+
+TEST_CASE("a load that upsets a loop at rest does not leave the controller's inverse") {
+  for (const double noise : {0.0, 0.01}) {
+    CAPTURE(noise);
+    Channel channel(unconfigured());
+    TestPlant random;
+    std::vector<double> u(4);
+    double y = 0;
+    double sum = 0;
+    int misled = 0;
+    for (int t = 0; t < 2000; ++t) {
+      y = 0.9 * y + 0.2 * u[t] + (t < 700 ? 0 : 1);
+      const double reading = y + noise * random.normal();
+      sum += reading;
+      u.push_back(-0.5 * (reading + sum / 10));
+      channel.step(Reading{u.back(), reading}.sample());
+      misled += channel.snapshot(Detail::brief).model.structure.inputs[0].nk == 0 ? 1 : 0;
+    }
+    CHECK(misled < (noise > 0 ? 5 : 40));
+  }
+}
+
 TEST_CASE("while an input rests, a gain that is determined stays near the truth") {
   for (unsigned seed = 0; seed < 12; ++seed) {
     Channel channel(unconfigured());

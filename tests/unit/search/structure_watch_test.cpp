@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <utility>
 
 #include "adaptd/base/archive.hpp"
 #include "rig.hpp"
@@ -180,6 +181,48 @@ TEST_CASE("a controller's answer to the output is not taken for a cause") {
           rig.run(3000);
           return rig.structure.inputs[0].nk > 0;
         }) >= 19);
+}
+
+TEST_CASE("a loop at a constant setpoint is known for one, however slow or rounded") {
+  struct Loop {
+    double reset;
+    double rate;
+    double rounding;
+    int most_misled;  ///< samples
+  };
+  for (const Loop loop :
+       {Loop{20, 0, 0, 50}, {100, 0, 0, 50}, {40, 2, 0, 150}, {20, 0, 0.05, 600}}) {
+    INFO(loop.reset, " ", loop.rate, " ", loop.rounding);
+    CHECK(successes([&](unsigned seed) {
+            Rig rig({0.95}, {{.b = {0.1}, .nk = 6, .amplitude = 0}}, seed);
+            rig.noise = 0.002;
+            rig.sensor_noise = 0.1;
+            rig.controller = [loop, sum = 0.0, last = 0.0](double y, double) mutable {
+              sum += y;
+              const double u =
+                  -0.6 * (y + sum / loop.reset + loop.rate * (y - std::exchange(last, y)));
+              return loop.rounding > 0 ? loop.rounding * std::round(u / loop.rounding) : u;
+            };
+            int misled = 0;
+            for (int t = 0; t < 3000; ++t) {
+              rig.step();
+              misled += rig.structure.inputs[0].nk == 0 ? 1 : 0;
+            }
+            return misled <= loop.most_misled && rig.structure.inputs[0].nk > 0;
+          }) >= 18);
+  }
+}
+
+TEST_CASE("an input that changes at every sample in open loop keeps its lag 0") {
+  for (const std::vector<double>& b : {std::vector{1.0}, {1.0, -0.8}, {1.0, -1.5}}) {
+    CAPTURE(b.back());
+    CHECK(successes([&](unsigned seed) {
+            Rig rig({0.5}, {{.b = b, .nk = 0, .amplitude = 0, .jitter = 1}}, seed);
+            rig.sensor_noise = 0.05;
+            rig.run(1500);
+            return rig.covers(0);
+          }) >= 19);
+  }
 }
 
 TEST_CASE("units and shifts change no decision") {
