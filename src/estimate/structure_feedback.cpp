@@ -40,26 +40,29 @@ Operations FeedbackProbe::add(const History& history, History::Index t, int inpu
   return moments_.cost() + 8 * columns;
 }
 
-FeedbackSigns FeedbackProbe::signs() {
-  const double rows = moments_.at(0, 0);
+FeedbackSigns FeedbackProbe::finish() {
+  Moments& m = moments_;
+  const double rows = m.at(0, 0);
   if (rows == 0) return {};
+  std::array<double, columns> own;
+  for (int i = 0; i < columns; ++i) own[i] = m.at(i, i);
   const auto sweep = [&](int first, int end) {
-    for (int i = first; i < end; ++i) work_.sweep(i, moments_.at(i, i));
-    return std::max(work_.at(move, move), rounding_share * moments_.at(move, move));
+    for (int i = first; i < end; ++i) m.sweep(i, own[i]);
   };
   FeedbackSigns signs{.moves = moves_ / rows};
-  work_.assign(moments_);
   sweep(0, trend);
-  signs.drifts = work_.at(move, move + 1) > work_.at(move, move) / 2;
-  sweep(trend, output_sum);
-  const double by_own_past = sweep(move + 1, columns);
+  signs.drifts = m.at(move, move + 1) > m.at(move, move) / 2;
 
-  work_.assign(moments_);
-  const double by_sum = sweep(0, move);
+  sweep(trend, output_sum);
+  if (!(m.at(output_sum, output_sum) > rounding_share * own[output_sum])) return signs;
+  const double integral_gain = m.at(output_sum, move) / m.at(output_sum, output_sum);
   // A controller's integral pushes the way that its proportional part does.
-  if (work_.at(output, move) * work_.at(output_sum, move) > 0) {
-    signs.integral = std::max(rows - columns, 0.0) / 2 * std::log(by_own_past / by_sum);
-  }
+  if (!(integral_gain * m.at(output, move) > 0)) return signs;
+  const double left_by_sum = m.at(move, move) - integral_gain * m.at(output_sum, move);
+  sweep(move + 1, columns);
+  const double exact = rounding_share * own[move];
+  signs.integral = std::max(rows - columns, 0.0) / 2 *
+                   std::log(std::max(m.at(move, move), exact) / std::max(left_by_sum, exact));
   return signs;
 }
 

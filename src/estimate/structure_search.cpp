@@ -127,7 +127,7 @@ void StructureSearch::probe_from(const History& history, int input) {
 }
 
 void StructureSearch::vote_on_feedback() {
-  const Cause cause = cause_of_jump(guide_, input_, probe_.signs());
+  const Cause cause = cause_of_jump(guide_, input_, probe_.finish());
   int& votes = feedback_votes_[input_];
   if (cause == Cause::controller) votes = std::min(votes + 1, most_votes);
   if (cause == Cause::plant && votes > (rows() < rows_to_acquit ? 0 : -most_votes)) --votes;

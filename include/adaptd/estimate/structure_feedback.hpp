@@ -27,9 +27,10 @@ class FeedbackProbe {
   void start();
   /// Call it for every sample in turn.
   Operations add(const History& history, History::Index t, int input);
-  FeedbackSigns signs();
-  /// Of `signs`.
-  Operations cost() const { return 2 * columns * moments_.cost(); }
+  /// Uses up the sums.
+  FeedbackSigns finish();
+  /// Of `finish`.
+  Operations cost() const { return columns * moments_.cost(); }
 
   void serialize(Archive& archive);
 
@@ -50,7 +51,6 @@ class FeedbackProbe {
   double sum_ = 0;
   double moves_ = 0;
   Moments moments_{columns};
-  Moments work_{columns};
 };
 
 enum class Cause : std::uint8_t { plant, unclear, controller };

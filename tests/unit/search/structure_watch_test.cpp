@@ -327,6 +327,21 @@ TEST_CASE("a watch that is saved and restored at every sample goes the same way"
   CHECK(restored.covers(0, 1));
 }
 
+TEST_CASE("a watch that is restored between a leap and its answer meets it") {
+  Rig rig({0.8}, {{.b = {1}, .nk = 20, .amplitude = 0, .hold = 100}});
+  rig.run(200);
+  rig.paths[0].amplitude = 1;
+  rig.step();
+  rig.watch.note_leap(rig.history, 0);
+  rig.run(10);
+  const auto bytes = saved(rig.watch);
+  rig.watch = StructureWatch({.inputs = 1});
+  Archive archive = Archive::loading(bytes);
+  archive(rig.watch);
+  rig.run(11);
+  CHECK(rig.covers(0, 1));
+}
+
 TEST_CASE("a copy of a watch searches without allocating") {
   const Rig original({0.8}, {{{1}, 4}, {{0.5}, 20}});
   Rig rig = original;
