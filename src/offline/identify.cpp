@@ -174,9 +174,10 @@ std::vector<int> hidden_gains(const Identification& found, const LogFindings& se
 }
 
 /// A load that drifts puts poles near 1 into the model, and the gain becomes a ratio of two
-/// errors. This takes ever quicker drift out of the log until two fits in a row agree on a gain,
-/// as they would not if the plant itself had a part that slow.
-void see_through_drift(Identification& found, const LogFindings& search, const ChannelSpec& spec) {
+/// errors. This takes ever quicker drift out of the log until two fits in a row agree on a gain.
+/// Returns the inputs for which they did.
+std::vector<int> see_through_drift(Identification& found, const LogFindings& search,
+                                   const ChannelSpec& spec) {
   constexpr double shortest_reach = 20;
   constexpr double most_halvings = 5;
   constexpr double agreement = 0.03;
@@ -184,10 +185,11 @@ void see_through_drift(Identification& found, const LogFindings& search, const C
   const double shrink = std::max(2.0, std::pow(longest_reach / shortest_reach, 1 / most_halvings));
 
   std::vector<int> hidden = hidden_gains(found, search);
+  std::vector<int> seen;
   std::vector<Gain> earlier(found.fit.gains.size());
   for (double reach = longest_reach; reach >= shortest_reach && !hidden.empty(); reach /= shrink) {
     const LogFindings steady = search_without_drift(search, spec, std::llround(reach));
-    if (steady.ranking.empty()) return;
+    if (steady.ranking.empty()) break;
     ChannelSpec gaussian;
     gaussian.signals = spec.signals;
     gaussian.model = spec_of(steady.model.structure);
@@ -204,11 +206,15 @@ void see_through_drift(Identification& found, const LogFindings& search, const C
       found.responses[input] = response_model(fit.model, steady, spec, input);
       found.notes.push_back(fmt::format(
           "A load seems to drift. The gain and times of {} are those of the log without its swings "
-          "slower than about {:.0f} samples, and not those of the coefficients.",
+          "slower than about {:.0f} samples, and not those of the coefficients. They leave out any "
+          "part "
+          "of the plant that is as slow.",
           spec.signals.inputs[input], 2 * reach * search.decimate));
+      seen.push_back(input);
       return true;
     });
   }
+  return seen;
 }
 
 void describe_inputs(Identification& found) {
@@ -322,9 +328,11 @@ Identification identify(LogRecord record, const ChannelSpec& spec, std::optional
   for (int input = 0; input < std::ssize(spec.signals.inputs); ++input) {
     found.responses.push_back(response_model(found.fit.model, search, spec, input));
   }
-  see_through_drift(found, search, spec);
+  const std::vector<int> filtered = see_through_drift(found, search, spec);
   doubt_twins(found, search.history);
   describe_inputs(found);
+  // Such a gain serves a PID, but a slow part of the plant would have gone out with the drift.
+  for (const int input : filtered) found.fit.gains[input].determined = false;
   advise(found, search, record);
   return found;
 }

@@ -167,8 +167,9 @@ TEST_CASE("a drifting load hides neither the gain nor the times") {
                   .rows();
   for (int t = 0; auto& row : rows) row[0] += std::sin(t++ / 250.0);
   const Identification found = identify_rows(rows);
-  CHECK(found.fit.gains[0].determined);
   CHECK(near(found.fit.gains[0].value, 2, 0.02));
+  CHECK_FALSE(found.fit.gains[0].determined);
+  CHECK(found.pid[0].has_value());
   CHECK(near(found.dynamics[0].time_constants.at(0), 15, 0.05));
   CHECK(notes(found, "seems to drift"));
 }
