@@ -35,12 +35,12 @@ def count_holes(daemon: Server) -> int:
 
 
 def measure_soak() -> None:
-    wanted = float(os.environ.get("ADAPTD_SOAK_SAMPLES", 2e7))
+    wanted = float(os.environ.get("ADAPTD_SOAK_SAMPLES", 3e7))
     sent = holes = 0
     memory: list[int] = []
     with adaptd(configuration(0), threads=2, state=True, pinned=False) as daemon:
         while sent < wanted:
-            load = daemon.start_load("tcp", 3, "lines", CHANNELS)
+            load = daemon.start_load("tcp", 8, "lines", CHANNELS)
             while load.poll() is None:
                 draft = daemon.config.with_suffix(".new")
                 draft.write_text(configuration(len(memory)))
