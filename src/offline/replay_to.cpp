@@ -86,7 +86,7 @@ class Sender {
     const std::span fields(first, reply.fields.end());
     // A reply has the offset last, and a structure has it first.
     const int turn = !fields.empty() && fields.back().key == offset_key ? 1 : 0;
-    const auto reorder = [&](auto& all) { std::ranges::rotate(all, all.end() - turn); };
+    const auto reorder = [&](auto& all) { std::rotate(all.begin(), all.end() - turn, all.end()); };
     CoefficientFields& coefficients = outcome_.coefficients;
     if (!std::ranges::equal(fields, sent_keys_, {}, &Field::key)) {
       sent_keys_.clear();
