@@ -18,7 +18,8 @@ namespace {
 enum Reserved : std::uint8_t { seq_value = 1, track_value = 2, setpoint_value = 3 };
 
 constexpr double largest_seq = 9.2e18;
-constexpr std::int64_t unknown_gap = 1'000'000;  ///< beyond the reach of any lag
+constexpr std::int64_t most_held_periods = 1'000'000;  ///< each becomes a sample
+constexpr std::int64_t unknown_gap = 1'000'000;        ///< beyond the reach of any lag
 
 std::vector<std::string> comma_list(const std::string& text) {
   std::vector<std::string> items;
@@ -183,6 +184,11 @@ void LogReader::State::start_resampling(Readings readings) {
   if (!options.seq.empty())
     throw UsageError("--seq: resampled rows are ordered by their times alone");
   set_period(readings.pace());
+  if (options.max_age / period > most_held_periods) {
+    throw UsageError(
+        fmt::format("max_age: {} is over a million periods of {}; pass a longer --period",
+                    format_duration(options.max_age), format_duration(period)));
+  }
   undated = readings.undated();
   resampler.emplace(readings.take(),
                     Resampler::Rules{period, options.max_age, options.sparse_output});

@@ -10,7 +10,7 @@ namespace {
 /// fmt knows how wide letters are, but tells only through the padding that it adds.
 std::size_t columns(const std::string& text) {
   const std::size_t field = text.size();
-  return field - (fmt::formatted_size("{:{}}", text, field) - text.size());
+  return field - (fmt::format("{:{}}", text, field).size() - text.size());
 }
 
 }  // namespace

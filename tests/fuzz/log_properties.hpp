@@ -45,6 +45,8 @@ inline LogOptions log_options(std::uint8_t switches) {
   return options;
 }
 
+inline constexpr std::uint64_t rows_enough = 20'000;
+
 /// Any exception but UsageError gets through.
 inline LogVerdict try_log(std::string_view text, std::uint8_t switches) {
   const MemoryFile file(text);
@@ -54,15 +56,17 @@ inline LogVerdict try_log(std::string_view text, std::uint8_t switches) {
     LogReader log(options);
     std::uint64_t rows = 0;
     std::optional<Nanoseconds> previous;
+    const std::uint64_t held = log.period() > 0 ? options.max_age / log.period() : 0;
     while (const LogRow* row = log.next()) {
       const Sample& sample = row->sample;
       const bool backwards = options.resample && previous && sample.time <= previous;
       previous = sample.time;
-      // A sample takes some bytes, even if it is held or interpolated.
-      if (++rows > 2 * text.size() || backwards || row->steps < 0 || sample.inputs.size() != 1 ||
-          sample.time.has_value() != log.has_times()) {
+      // A sample takes some bytes, unless `max_age` holds the last over it.
+      if (++rows > (2 + held) * text.size() || backwards || row->steps < 0 ||
+          sample.inputs.size() != 1 || sample.time.has_value() != log.has_times()) {
         return LogVerdict::broken;
       }
+      if (rows == rows_enough) break;
     }
     log.notes();
     return rows == log.counts().rows ? LogVerdict::read : LogVerdict::broken;

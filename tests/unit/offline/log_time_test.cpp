@@ -26,6 +26,13 @@ std::pair<Nanoseconds, Nanoseconds> start_and_period(const char* first, const ch
   return {log.next()->sample.time.value_or(0), log.period()};
 }
 
+TEST_CASE("a hold that would make millions of samples of one row is refused") {
+  const MemoryFile file("t,y,u\n0,1,2\n10,1,2\n100000000,1,2\n");
+  LogOptions options = resampled(20'000'000 * one_second);
+  options.path = file.path();
+  CHECK_THROWS_WITH(LogReader{options}, doctest::Contains("over a million periods of 10s"));
+}
+
 TEST_CASE("the usual spellings of a time are read") {
   constexpr std::pair expected{1'710'423'000 * one_second,
                                60 * one_second};  // date -ud '2024-03-14 13:30' +%s
