@@ -55,6 +55,7 @@ std::optional<Status> Channel::State::learn_late(Nanoseconds time, double y) {
   if (frozen) return Status::frozen;
   timeline->supplied = {time, y};
   note(learner.supply_output(*t, y), y);
+  if (learner.history().end() == 0) timeline->clear();  // a lasting fault has restarted it
   look_ahead();
   return std::nullopt;
 }

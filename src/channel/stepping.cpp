@@ -134,7 +134,7 @@ void Channel::State::take(const Sample& sample, const Placement& placement) {
 
   if (controller) control(sample, lost, placement.overdue);
   if (timeline) {
-    timeline->stamp(learner.history().end() - 1, time_of(sample));
+    timeline->stamp(learner.history(), time_of(sample));
     if (known(timeline->waiting.value) && timeline->reaches(timeline->waiting.time)) {
       const Result own = result;
       const auto [time, y] = std::exchange(timeline->waiting, {});

@@ -23,8 +23,10 @@ class Timeline {
 
   Timeline(History::Index capacity, Nanoseconds lateness) : times_(capacity), lateness_(lateness) {}
 
-  /// Sample t has this time. The samples skipped before it get the same.
-  void stamp(History::Index t, Nanoseconds time) {
+  /// The history's last sample has this time. The samples skipped before it get the same.
+  void stamp(const History& history, Nanoseconds time) {
+    if (history.end() == 0) return clear();  // the learner has just started again
+    const History::Index t = history.end() - 1;
     if (begin_ == end_ || time < newest() || t < end_) {
       begin_ = end_ = t;
     } else if (t == end_) {
@@ -70,7 +72,7 @@ class Timeline {
   void serialize(Archive& archive) {
     archive(begin_, end_, usual_, waiting.time, waiting.value, supplied.time, supplied.value,
             behind_);
-    archive.require(0 <= begin_ && begin_ <= end_);
+    archive.require(0 <= begin_ && begin_ <= end_ && end_ < History::Index{1} << 62);
     archive.fixed(times_);
   }
 

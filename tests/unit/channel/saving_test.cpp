@@ -158,3 +158,22 @@ TEST_CASE("stating the period keeps the model and the controller, and changing i
   const std::vector<std::string> notes = Channel(spec(3)).load(saved(paced));
   CHECK(std::ranges::count(notes, "the model starts afresh: period was 2s and is now 3s") == 1);
 }
+
+TEST_CASE("a channel with late outputs can be restored while a lasting fault restarts it") {
+  ChannelSpec spec = matching_spec();
+  spec.late_output = 10 * one_second;
+  Channel channel(spec);
+  TestPlant plant;
+  int restarts = 0;
+  for (int t = 0; t < 460; ++t) {
+    Reading reading = plant.step();
+    if (t >= 400) reading.y += 1e6;
+    Sample sample = reading.sample();
+    sample.time = t * one_second;
+    const bool knew = known(coefficients(channel)[0]);
+    channel.step(sample);
+    restarts += knew && !known(coefficients(channel)[0]) ? 1 : 0;
+    REQUIRE_NOTHROW(Channel(spec).load(saved(channel)));
+  }
+  CHECK(restarts == 1);
+}
