@@ -135,7 +135,8 @@ void MinimaxFit::take(const Row& row, double error, double leverage) {
   const double slack = width_ - std::abs(error);
   const bool matters = freed || solving_ || kept_.count() < rows_after_review(size_) ||
                        slack < std::max(edge_, cut_ * reach(leverage) - rounding_);
-  if (!matters || kept_.contains(row)) return;
+  // Rounding may let a repeated row free a column, and each free column needs a row.
+  if (!matters || (!freed && kept_.contains(row))) return;
   kept_.add(row);
   if (freed || (!solving_ && slack < 0 && exchange_.worn())) {
     exchange_.start(coverage_, kept_, centred_.data());
