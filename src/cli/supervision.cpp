@@ -70,11 +70,11 @@ class Supervision final : public Service {
 
   void ready() override {
     apply_realtime(at_start_);
+    sd_notify(0, "READY=1");
     if (std::uint64_t timeout = 0; sd_watchdog_enabled(0, &timeout) > 0) {
       watchdog_ = std::jthread(std::bind_front(&Supervision::feed_watchdog, this),
                                std::chrono::microseconds(timeout) / beats_per_timeout);
     }
-    sd_notify(0, "READY=1");
   }
 
   void reloading() override { sd_notify(0, "RELOADING=1"); }

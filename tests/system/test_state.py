@@ -23,6 +23,11 @@ def feed(daemon, *names, count=50):
         daemon.tcp().ask_all(plant_lines(name, count))
 
 
+def wait_for_a_whole_checkpoint(daemon):
+    done = daemon.metric("adaptd_checkpoints_total")
+    wait_for(lambda: daemon.metric("adaptd_checkpoints_total") >= done + 2)
+
+
 def models(daemon):
     return [daemon.api(f"channels/{name}")["coefficients"] for name in NAMES]
 
@@ -143,17 +148,16 @@ def test_a_second_daemon_is_kept_out_but_a_backup_is_not(serve, make_daemon):
     assert second.fail_to_start() == 1
     assert "in use" in second.log()
     feed(daemon, "a")
-    wait_for(lambda: saved_names(daemon))
+    wait_for_a_whole_checkpoint(daemon)
     third = make_daemon()
     with closing(sqlite3.connect(daemon.state, timeout=30)) as live:
         live.execute("VACUUM INTO ?", [str(third.state)])
-    assert third.start().api("channels/a")["n"] > 0
+    assert third.start().api("channels/a")["n"] == 50
 
 
 def test_only_changed_channels_are_written(serve):
     def written():
-        done = daemon.metric("adaptd_checkpoints_total")
-        wait_for(lambda: daemon.metric("adaptd_checkpoints_total") >= done + 2)
+        wait_for_a_whole_checkpoint(daemon)
         return daemon.metric("adaptd_checkpoint_bytes_total")
 
     daemon = serve("state: {every: 20ms}")
