@@ -87,7 +87,7 @@ void RouteCache::prefetch(std::span<const std::string_view> group) const noexcep
   std::array<std::size_t, prefetch_group> hashes;
   for (std::size_t i = 0; i < group.size(); ++i) {
     hashes[i] = hash_of(group[i]);
-    __builtin_prefetch(&buckets_[hashes[i] & mask]);
+    prefetch_line(&buckets_[hashes[i] & mask]);
   }
 
   std::array<const Route*, prefetch_group> routes;
@@ -104,7 +104,7 @@ void RouteCache::prefetch(std::span<const std::string_view> group) const noexcep
   }
   for (const Route* route : std::span(routes).first(found)) {
     for (const ChannelHandle& entry : route->channels) {
-      __builtin_prefetch(entry->series().data());
+      prefetch_line(entry->series().data());
       entry->visit([](const Channel& channel) { channel.prefetch(0); });
     }
   }

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "adaptd/base/prefetch.hpp"
 #include "adaptd/model/structure.hpp"
 
 namespace adaptd {
@@ -51,9 +52,8 @@ class History {
 
   /// Starts loading the latest samples into the cache.
   void prefetch() const {
-    __builtin_prefetch(&values_[((end_ - 1) & mask_) * signals_]);
-    __builtin_prefetch(&values_[(end_ & mask_) * signals_], 1);
-    __builtin_prefetch(&bridged_[flags_at(end_, 0)], 1);
+    for (const Index back : {2, 1, 0}) prefetch_line(&values_[((end_ - back) & mask_) * signals_]);
+    prefetch_line(&bridged_[flags_at(end_, 0)]);
   }
 
   void clear();

@@ -71,7 +71,7 @@ class Lags {
   void restart();
   void prefetch() const {
     history_.prefetch();
-    __builtin_prefetch(tracks_.data(), 1);
+    prefetch_block(tracks_.data(), tracks_.size() * sizeof(Track));
   }
 
   /// How much less sure a prediction of sample t is for its guessed outputs. `a` is a_1 to a_na.

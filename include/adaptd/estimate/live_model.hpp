@@ -56,7 +56,7 @@ class LiveModel {
     constexpr std::size_t single_filter = 128;  // bytes
     if (stage > 0) return estimator_->prefetch();
     prefetch_block(estimator_.operator->(), single_filter);
-    __builtin_prefetch(structure_.inputs.data());
+    prefetch_line(structure_.inputs.data());
   }
   Verdict learn(Regressor x, double y);
   /// The plant changed at sample t, whose row this is.
