@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <mutex>
 #include <thread>
 
 #include "adaptd/base/errors.hpp"
@@ -98,6 +99,10 @@ void MqttClient::connect() {
   deadline_ = Clock::now() + peer_timeout;
   int code = configure();
   if (code == MOSQ_ERR_SUCCESS) {
+    // The library sets up OpenSSL in the first TLS connect, and without a lock.
+    static std::mutex tls_setup;
+    std::unique_lock lock(tls_setup, std::defer_lock);
+    if (broker_.scheme == Scheme::mqtts) lock.lock();
     code = mosquitto_connect_bind_async(handle_.get(), broker_.host.c_str(), broker_.port,
                                         keepalive_seconds, only_ipv4_ ? "0.0.0.0" : nullptr);
   }
