@@ -205,7 +205,8 @@ std::string likely_remedy(const YAML::Exception& error, const std::string& text)
       error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
     return "; put quotes around a pattern that starts with *";
   }
-  std::istringstream lines(text.starts_with("\uFEFF") ? text.substr(3) : text);
+  std::istringstream lines(
+      text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
   std::string line;
   int hidden_space_at = 0;  // it breaks no rule before the next line with a key
   for (int number = 1; number <= error.mark.line + 1; ++number) {

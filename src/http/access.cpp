@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "adaptd/base/errors.hpp"
+#include "adaptd/wire/text.hpp"
 
 namespace adaptd::http {
 namespace {
@@ -50,7 +51,6 @@ std::string read_token(const std::string& path) {
   std::string token;
   std::string more;
   file >> std::setw(max_token_bytes + 1) >> token >> std::setw(1) >> more;
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (token.starts_with(byte_order_mark)) token.erase(0, byte_order_mark.size());
   if (token.empty() || token.size() > max_token_bytes || !more.empty() ||
       !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {

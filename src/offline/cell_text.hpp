@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace adaptd {
+#include "adaptd/wire/text.hpp"
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+namespace adaptd {
 
 /// Cuts off spaces, tabs and no-break spaces.
 std::string_view trimmed(std::string_view text);

@@ -206,9 +206,8 @@ std::vector<int> see_through_drift(Identification& found, const LogFindings& sea
       found.responses[input] = response_model(fit.model, steady, spec, input);
       found.notes.push_back(fmt::format(
           "A load seems to drift. The gain and times of {} are those of the log without its swings "
-          "slower than about {:.0f} samples, and not those of the coefficients. They leave out any "
-          "part "
-          "of the plant that is as slow.",
+          "slower than about {:.0f} samples, and not those of the coefficients. They leave out "
+          "any part of the plant that is as slow.",
           spec.signals.inputs[input], 2 * reach * search.decimate));
       seen.push_back(input);
       return true;

@@ -10,13 +10,13 @@
 
 #include "adaptd/base/errors.hpp"
 #include "adaptd/base/value.hpp"
+#include "adaptd/wire/text.hpp"
 
 namespace adaptd {
 namespace {
 
 constexpr std::size_t block_bytes = 65'536;
 constexpr std::size_t most_utf8_bytes = 4;  ///< for each byte of another encoding
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 }  // namespace
 

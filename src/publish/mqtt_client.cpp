@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "adaptd/base/errors.hpp"
+#include "adaptd/wire/text.hpp"
 
 namespace adaptd {
 namespace {
@@ -28,7 +29,6 @@ std::string first_line(const std::string& path) {
   std::string line;
   std::ifstream file(path);
   std::getline(file, line);
-  constexpr std::string_view byte_order_mark = "\uFEFF";
   if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
   if (line.ends_with('\r')) line.pop_back();
   return line;

@@ -10,7 +10,6 @@
 namespace adaptd {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::array<std::string_view, 5> true_words{"t", "T", "true", "True", "TRUE"};
 constexpr std::array<std::string_view, 5> false_words{"f", "F", "false", "False", "FALSE"};
 
@@ -21,7 +20,6 @@ constexpr auto plain_in_key = [] {
   return plain;
 }();
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool ends_value(char c) { return c == ',' || c == ' ' || c == '\n' || c == '\r'; }
 
 std::string_view span(const char* first, const char* last) {

@@ -13,6 +13,10 @@ inline constexpr std::size_t number_room = 48;
 /// Writes the shortest text that reads back as the same finite double, and returns its end.
 char* write_number(char* out, double value) noexcept;
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 /// The characters that take a backslash in each part of a line.
 inline constexpr std::string_view measurement_specials = ", ";
 inline constexpr std::string_view key_specials = ", =";  ///< also for a tag's value
