@@ -1,0 +1,115 @@
+// Models that have gone wrong: oscillation, runaways and reversed gains.
+#include <doctest/doctest.h>
+
+#include "reasons.hpp"
+
+using namespace adaptd;
+using namespace adaptd::test;
+
+TEST_CASE("a dead time that grows fivefold ends in calm control, not in oscillation") {
+  for (const double probe : {4.0, 0.0}) {
+    CAPTURE(probe);
+    Rig rig;
+    rig.run(1000);
+    ControlSpec spec = usual_control();
+    spec.probe = probe;
+    rig.controller = reloaded(rig.controller, spec);
+    rig.plant.dead_time = 20;
+    rig.load = 2;
+    rig.run(1500);
+    const Score score = rig.run(500);
+    CHECK(score.in(Phase::automatic) == 500);
+    CHECK(score.worst < 0.3);
+  }
+}
+
+TEST_CASE("an oscillation that cannot be learnt away ends in a fallback") {
+  Rig rig;
+  rig.run(1000);
+  rig.answer = [&](Observation seen) {
+    seen.frozen = true;
+    return rig.controller.step(seen);
+  };
+  rig.plant.gain = 30;
+  rig.load = 1;
+  for (int t = 0; t < 500 && rig.last.phase != Phase::fallback; ++t) rig.run(1);
+  CHECK(says(rig, "oscillation"));
+  rig.run(1500);
+  CHECK(rig.run(3000).travel < 1);
+}
+
+TEST_CASE("a stable plant that looked like a runaway is probed on, not left to a wild model") {
+  const RandomTrial trial(33170);
+  Controller controller = make_controller();
+  const auto outcome = trial.run(answer_of(controller));
+  CHECK(outcome.scored.error < trial.run(hold_answer).scored.error);
+  CHECK_FALSE(outcome.oscillates());
+}
+
+TEST_CASE("a doubtful model does not replace the one that holds a fast runaway") {
+  Rig rig;
+  rig.random.seed(206);
+  const double gain = -std::pow(10, rig.uniform(-0.7, 0.7));
+  rig.plant = {.gain = gain, .lags = {-rig.uniform(12, 60)}, .dead_time = 1};
+  rig.run(400);
+  CHECK(rig.run(100).worst < 0.3);
+}
+
+TEST_CASE("a gain that reverses is found out at the limit, or as the input runs off without one") {
+  for (const bool limited : {true, false}) {
+    CAPTURE(limited);
+    Rig rig;
+    rig.run(1000);
+    ControlSpec spec = usual_control();
+    if (!limited) spec.min = spec.max = {};
+    rig.controller = reloaded(rig.controller, spec);
+    rig.plant.gain = -1;
+    rig.load = 2;
+    CHECK(rig.run(800).in(Phase::probe) > 0);
+    CHECK(rig.gain().value == doctest::Approx(-1).epsilon(0.1).scale(0));
+    CHECK(rig.run(200).worst < 0.3);
+  }
+}
+
+TEST_CASE("without leave to probe, a gain that reverses ends in a fallback that says so") {
+  Rig rig;
+  rig.run(1000);
+  ControlSpec spec = usual_control();
+  spec.probe = 0;
+  rig.controller = reloaded(rig.controller, spec);
+  rig.plant.gain = -1;
+  rig.load = 2;
+  rig.run(200);
+  CHECK(rig.run(500).in(Phase::fallback) == 500);
+  CHECK(says(rig, "wrong sign"));
+}
+
+TEST_CASE("a reversed model that slams the input from limit to limit is learnt anew") {
+  Rig rig({.gain = -0.3, .lags = {19}, .dead_time = 20});
+  rig.run(1500);
+  rig.plant.gain = 0.28;
+  rig.load = 2;
+  rig.run(1200);
+  CHECK(rig.run(200).worst < 0.3);
+}
+
+TEST_CASE("a load beyond the range keeps the input at its limit, and the model as it was") {
+  for (const double probe : {4.0, 0.0}) {
+    for (const int lasting : {120, 1500}) {
+      INFO("probe ", probe, " for ", lasting);
+      Rig rig({.lags = {3}, .dead_time = 10});
+      rig.run(1000);
+      ControlSpec spec = usual_control();
+      spec.probe = probe;
+      rig.controller = reloaded(rig.controller, spec);
+      // A load that grows ever faster is what a reversed gain looks like.
+      for (rig.load = 1; rig.load < 70; rig.load *= 1.02) rig.run(1);
+      CHECK(rig.run(lasting).highest <= probe + 1);
+      if (probe > 0 && lasting > 1000) CHECK(rig.run(500).in(Phase::automatic) == 500);
+      rig.load = 0;
+      rig.run(150);
+      CHECK(rig.run(100).worst < 0.3);
+      CHECK(rig.gain().value == doctest::Approx(1).epsilon(0.1).scale(0));
+    }
+  }
+}
